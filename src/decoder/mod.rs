@@ -1,0 +1,5 @@
+//! From coin blocks to ACTION strings. No I/O happens here.
+
+mod output;
+
+pub use output::{DecodedBlock, DecodedOutput, DecodedTransaction};

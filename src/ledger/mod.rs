@@ -1,0 +1,1 @@
+//! The token rules. No I/O happens here.

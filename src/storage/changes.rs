@@ -1,0 +1,76 @@
+//! The one unit that is committed, undone and published: what a block does to a database.
+
+use bitcoin::BlockHash;
+
+use super::registry::{MalformedRow, Row, Table, TableRow, Value};
+use crate::chain::BlockRef;
+
+/// Everything that one coin block changes in one database.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BlockDelta {
+    pub block: BlockRef,
+    pub parent: BlockHash,
+    pub changes: Changes,
+}
+
+/// One row's change: added (no `before`), altered, or removed (no `after`).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub table: &'static Table,
+    pub before: Option<Row>,
+    pub after: Option<Row>,
+}
+
+/// Row changes in the order they happened, which is the order in which lookup ids are assigned.
+/// A keyed row may change more than once.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Changes(Vec<Change>);
+
+impl Changes {
+    pub fn insert<R: TableRow>(&mut self, row: R) {
+        self.replace(None, Some(row));
+    }
+
+    /// Records a keyed row going from `before` to `after`. Equal rows record nothing.
+    pub fn replace<R: TableRow>(&mut self, before: Option<R>, after: Option<R>) {
+        let table = R::TABLE;
+        let mut push = |before, after| {
+            self.0.push(Change {
+                table,
+                before,
+                after,
+            });
+        };
+        match (before.map(R::into_row), after.map(R::into_row)) {
+            (before, after) if before == after => {}
+            (Some(before), Some(after)) if table.key_of(&before) != table.key_of(&after) => {
+                push(Some(before), None);
+                push(None, Some(after));
+            }
+            (before, after) => push(before, after),
+        }
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, Change> {
+        self.0.iter()
+    }
+
+    /// The rows that were added to `R`'s table.
+    pub fn inserted<R: TableRow>(&self) -> impl Iterator<Item = Result<R, MalformedRow>> {
+        self.iter()
+            .filter(|change| change.table == R::TABLE && change.before.is_none())
+            .filter_map(|change| change.after.clone().map(R::from_row))
+    }
+
+    /// Roughly the memory that the changes hold, for bounding batches.
+    pub fn size_bytes(&self) -> usize {
+        let rows = self.iter().flat_map(|c| c.before.iter().chain(&c.after));
+        let heap = |value: &Value| match value {
+            Value::Text(text) => text.len(),
+            Value::Blob(bytes) => bytes.len(),
+            Value::Null | Value::Int(_) => 0,
+        };
+        let cells = rows.flatten().map(|value| size_of::<Value>() + heap(value));
+        self.0.len() * size_of::<Change>() + cells.sum::<usize>()
+    }
+}

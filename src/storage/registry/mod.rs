@@ -1,0 +1,13 @@
+//! The table registry: each table that the node writes, declared once as a typed row.
+//!
+//! Inserts, rollback and reads are all driven from these declarations, and a test holds them
+//! against `migrations/`.
+
+pub mod decoder;
+pub mod indexer;
+mod table;
+mod value;
+
+pub(crate) use table::tables;
+pub use table::{Column, Kind, MalformedRow, Scope, Table, TableRow};
+pub use value::{Cell, Row, Value};
