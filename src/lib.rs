@@ -5,4 +5,5 @@
 pub mod chain;
 pub mod decoder;
 pub mod ledger;
+pub mod protocol;
 pub mod storage;

@@ -1,0 +1,8 @@
+//! Rules of text that the decoder and the ledger share.
+//!
+//! The protocol is defined by a JavaScript program on MariaDB, so the way those two read numbers
+//! and compare strings is consensus.
+
+pub mod collation;
+pub mod js;
+pub mod names;
