@@ -75,6 +75,14 @@ pub struct BlockRef {
     pub hash: BlockHash,
 }
 
+impl BlockRef {
+    /// Whether this block, which builds on `parent`, may come after a store's `tip`. A store's
+    /// first block may be any.
+    pub fn follows(self, parent: BlockHash, tip: Option<Self>) -> bool {
+        tip.is_none_or(|tip| tip.height + 1 == self.height && tip.hash == parent)
+    }
+}
+
 impl FromStr for Coin {
     type Err = String;
 

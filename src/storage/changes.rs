@@ -21,6 +21,19 @@ pub struct Change {
     pub after: Option<Row>,
 }
 
+impl Change {
+    /// The row as it is afterwards or, if it was removed, as it last was.
+    pub fn row(&self) -> &Row {
+        let row = self.after.as_ref().or(self.before.as_ref());
+        row.expect("a change has a row on one side at least")
+    }
+
+    pub(super) fn row_mut(&mut self) -> &mut Row {
+        let row = self.after.as_mut().or(self.before.as_mut());
+        row.expect("a change has a row on one side at least")
+    }
+}
+
 /// Row changes in the order they happened, which is the order in which lookup ids are assigned.
 /// A keyed row may change more than once.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -55,6 +68,10 @@ impl Changes {
         self.0.iter()
     }
 
+    pub(super) fn iter_mut(&mut self) -> std::slice::IterMut<'_, Change> {
+        self.0.iter_mut()
+    }
+
     /// The rows that were added to `R`'s table.
     pub fn inserted<R: TableRow>(&self) -> impl Iterator<Item = Result<R, MalformedRow>> {
         self.iter()
@@ -65,12 +82,7 @@ impl Changes {
     /// Roughly the memory that the changes hold, for bounding batches.
     pub fn size_bytes(&self) -> usize {
         let rows = self.iter().flat_map(|c| c.before.iter().chain(&c.after));
-        let heap = |value: &Value| match value {
-            Value::Text(text) => text.len(),
-            Value::Blob(bytes) => bytes.len(),
-            Value::Null | Value::Int(_) => 0,
-        };
-        let cells = rows.flatten().map(|value| size_of::<Value>() + heap(value));
+        let cells = rows.flatten().map(Value::size_bytes);
         self.0.len() * size_of::<Change>() + cells.sum::<usize>()
     }
 }

@@ -3,5 +3,23 @@
 //! `registry`, `changes` and `live` are plain data, which the pure core uses too.
 
 pub mod changes;
+mod claim;
+mod decoded;
+mod error;
+mod ids;
 pub mod live;
+mod migrate;
+mod reader;
 pub mod registry;
+pub mod sql;
+mod store;
+mod undo;
+mod writer;
+
+pub use claim::Claim;
+pub use error::StoreError;
+pub use ids::LookupNames;
+pub use reader::Reader;
+pub use store::{Database, Engine, Store};
+pub use undo::Restored;
+pub use writer::{Committed, Epoch, Unwound, Writer};

@@ -11,6 +11,18 @@ pub enum Value {
     Blob(Vec<u8>),
 }
 
+impl Value {
+    /// Roughly the memory that the value holds.
+    pub fn size_bytes(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::Text(text) => text.len(),
+                Self::Blob(bytes) => bytes.len(),
+                Self::Null | Self::Int(_) => 0,
+            }
+    }
+}
+
 /// A row's values, in the order of its table's columns.
 pub type Row = Vec<Value>;
 

@@ -1,0 +1,133 @@
+//! Creates a database's tables and brings them up to date.
+
+use super::registry::{Cell, Value};
+use super::sql::{Connection, Dialect};
+use super::{Database, Store, StoreError};
+
+/// One script per engine. MariaDB cannot undo DDL, so its scripts must be safe to run again.
+struct Script {
+    sqlite: &'static str,
+    mariadb: &'static str,
+}
+
+macro_rules! script {
+    ($path:literal) => {
+        Script {
+            sqlite: include_str!(concat!("../../migrations/sqlite/", $path)),
+            mariadb: include_str!(concat!("../../migrations/mariadb/", $path)),
+        }
+    };
+}
+
+const BOOKKEEPING: Script = script!("store.sql");
+
+/// A database's schema version is the number of these that it has had.
+fn migrations(database: Database) -> &'static [Script] {
+    match database {
+        Database::Decoder => &[
+            script!("decoder/0001_protocol.sql"),
+            script!("decoder/0002_decoder_state.sql"),
+        ],
+        Database::Indexer => &[script!("indexer/0001_protocol.sql")],
+    }
+}
+
+impl Script {
+    async fn run(&self, connection: &mut Connection) -> Result<(), StoreError> {
+        let sql = match connection.dialect() {
+            Dialect::Sqlite => self.sqlite,
+            Dialect::MariaDb => self.mariadb,
+        };
+        connection.script(sql).await
+    }
+}
+
+impl Store {
+    /// Creates or upgrades the database. The caller holds its claim.
+    pub async fn migrate(&self) -> Result<(), StoreError> {
+        let mut connection = self.create().await?;
+        let migrations = migrations(self.database);
+        let version = self.schema_version(&mut connection).await?;
+        if version != Some(migrations.len()) {
+            connection
+                .script(connection.dialect().begin_write())
+                .await?;
+            if version.is_none() {
+                BOOKKEEPING.run(&mut connection).await?;
+                let identity = self.identity().into_value();
+                connection
+                    .execute("INSERT INTO node_meta VALUES (1, ?, 0, 0, 0)", [&identity])
+                    .await?;
+            }
+            for migration in &migrations[version.unwrap_or(0)..] {
+                migration.run(&mut connection).await?;
+                connection
+                    .script("UPDATE node_meta SET schema_version = schema_version + 1")
+                    .await?;
+            }
+            connection.script("COMMIT").await?;
+        }
+        connection.close().await
+    }
+
+    /// Checks, without writing, that the database exists and has this release's schema.
+    pub async fn expect_current(&self) -> Result<(), StoreError> {
+        let version = match self.exists().await? {
+            true => self.schema_version(&mut self.connect().await?).await?,
+            false => None,
+        };
+        let current = migrations(self.database).len();
+        match version {
+            Some(version) if version == current => Ok(()),
+            Some(version) => Err(StoreError::Refused(format!(
+                "{self} has schema version {version}; `xchaind run` upgrades it to {current}"
+            ))),
+            None => Err(StoreError::Refused(format!(
+                "{self} does not exist; `xchaind run` creates it"
+            ))),
+        }
+    }
+
+    /// `None` for a database that is still empty; an error for one that is not ours.
+    async fn schema_version(
+        &self,
+        connection: &mut Connection,
+    ) -> Result<Option<usize>, StoreError> {
+        let refuse = |reason: String| Err(StoreError::Refused(format!("{self} {reason}")));
+        let tables = connection
+            .fetch(connection.dialect().list_tables(), [])
+            .await?;
+        if !tables.contains(&vec![Value::Text("node_meta".into())]) {
+            return match tables.is_empty() {
+                true => Ok(None),
+                false => refuse(
+                    "holds tables that xchaind did not create, and so has no undo data. \
+                     Move it away, or set another storage.prefix"
+                        .into(),
+                ),
+            };
+        }
+        let meta = connection
+            .fetch("SELECT identity, schema_version FROM node_meta", [])
+            .await?;
+        let Some([Value::Text(identity), Value::Int(version)]) = meta.first().map(Vec::as_slice)
+        else {
+            return Ok(None);
+        };
+        let (expected, current) = (self.identity(), migrations(self.database).len());
+        match usize::try_from(*version) {
+            _ if *identity != expected => {
+                refuse(format!("holds the {identity:?}, not the {expected:?}"))
+            }
+            Ok(version) if version <= current => Ok(Some(version)),
+            _ => refuse(format!(
+                "has schema version {version}, and this xchaind knows versions up to {current}. \
+                 Run the newer release that wrote it"
+            )),
+        }
+    }
+
+    fn identity(&self) -> String {
+        format!("{} database of {}", self.database.name(), self.chain)
+    }
+}

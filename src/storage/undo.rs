@@ -1,0 +1,124 @@
+//! Undo records: written with each block, and merged into one plan when blocks are unwound.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::changes::{Change, Changes};
+use super::live::LiveState;
+use super::registry::{Row, Scope, Table, Value};
+use super::{Database, StoreError};
+
+/// How to undo one block, by table name. Its postcard encoding is part of the storage format.
+type Record<'a, R> = BTreeMap<&'a str, Vec<Undo<R>>>;
+
+#[derive(Serialize, Deserialize)]
+enum Undo<R> {
+    /// Delete an appended table's rows from this value of its ordering column up.
+    DeleteFrom(i64),
+    /// Remove this keyed row, which the block added.
+    Remove(R),
+    /// Put back this keyed row, which the block altered or removed.
+    Put(R),
+}
+
+pub fn encode(changes: &Changes) -> Vec<u8> {
+    let mut record = Record::<&Row>::new();
+    for change in changes.iter() {
+        let steps = record.entry(change.table.name).or_default();
+        match (change.table.scope, &change.before) {
+            (Scope::Keyed(_), Some(before)) => steps.push(Undo::Put(before)),
+            (Scope::Keyed(_), None) => steps.push(Undo::Remove(change.row())),
+            (Scope::Appended(column), _) => {
+                let Value::Int(value) = change.row()[change.table.position(column)] else {
+                    panic!(
+                        "{}.{column} orders its table, so it must be a number",
+                        change.table.name
+                    );
+                };
+                match steps.first_mut() {
+                    Some(Undo::DeleteFrom(first)) => *first = value.min(*first),
+                    _ => steps.push(Undo::DeleteFrom(value)),
+                }
+            }
+            (Scope::Permanent, _) => {}
+        }
+    }
+    postcard::to_stdvec(&record).expect("rows and numbers always serialise")
+}
+
+/// What undoes a run of blocks. It holds each touched key once.
+#[derive(Default)]
+pub struct Plan {
+    pub delete_from: IndexMap<&'static Table, i64>,
+    keyed: IndexMap<(&'static Table, Row), Undo<Row>>,
+}
+
+impl Plan {
+    /// Takes in a block's record. Blocks come oldest first, so the first word on a key stands.
+    pub fn add(&mut self, database: Database, encoded: &[u8]) -> Result<(), StoreError> {
+        let damaged = |cause: String| StoreError::Damaged(format!("unreadable undo data: {cause}"));
+        let record: Record<Row> =
+            postcard::from_bytes(encoded).map_err(|error| damaged(error.to_string()))?;
+        for (name, steps) in record {
+            let table = database.tables().iter().find(|table| table.name == name);
+            let table = *table.ok_or_else(|| damaged(format!("unknown table {name:?}")))?;
+            for step in steps {
+                match &step {
+                    Undo::DeleteFrom(first) => {
+                        self.delete_from.entry(table).or_insert(*first);
+                    }
+                    Undo::Remove(row) | Undo::Put(row) if row.len() == table.columns.len() => {
+                        self.keyed.entry((table, table.key_of(row))).or_insert(step);
+                    }
+                    _ => return Err(damaged(format!("a row does not fit {name}"))),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn into_restored(self) -> Restored {
+        let mut restored = Restored::default();
+        for ((table, _), step) in self.keyed {
+            match step {
+                Undo::Remove(row) => restored.removed.push((table, row)),
+                Undo::Put(row) => restored.put.push((table, row)),
+                Undo::DeleteFrom(_) => {}
+            }
+        }
+        restored
+    }
+}
+
+/// The keyed rows that unwinding removed and put back.
+#[derive(Debug, Default)]
+pub struct Restored {
+    removed: Vec<(&'static Table, Row)>,
+    put: Vec<(&'static Table, Row)>,
+}
+
+impl Restored {
+    pub(super) fn changes(&self) -> impl Iterator<Item = Change> {
+        let change = |(table, row): &(&'static Table, Row), stays: bool| Change {
+            table,
+            before: Some(row.clone()),
+            after: stays.then(|| row.clone()),
+        };
+        let removals = self.removed.iter().map(move |entry| change(entry, false));
+        removals.chain(self.put.iter().map(move |entry| change(entry, true)))
+    }
+
+    /// Takes the state in memory back as the store was taken back.
+    pub fn apply<S: LiveState>(self, state: &mut S) -> Result<(), StoreError> {
+        let is_live = |(table, _): &(&Table, Row)| S::TABLES.contains(table);
+        for (table, row) in self.removed.into_iter().filter(is_live) {
+            state.remove(table, row)?;
+        }
+        for (table, row) in self.put.into_iter().filter(is_live) {
+            state.put(table, row)?;
+        }
+        state.settle().map_err(StoreError::Damaged)
+    }
+}
