@@ -80,6 +80,13 @@ pub fn to_script(params: &ChainParams, address: &str) -> Option<ScriptBuf> {
     witness_script(params, address).or_else(|| base58_script(params, address))
 }
 
+/// The one script for which [`from_script`] gives exactly this text. With it, outputs can be matched
+/// against an address without spelling theirs.
+pub fn to_exact_script(params: &ChainParams, address: &str) -> Option<Vec<u8>> {
+    let script = to_script(params, address)?.into_bytes();
+    (from_script(params, &script)? == address).then_some(script)
+}
+
 fn witness_script(params: &ChainParams, address: &str) -> Option<ScriptBuf> {
     let expected = Hrp::parse_unchecked(params.bech32_prefix.as_deref()?);
     let (prefix, version, program) = segwit::decode(address).ok()?;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use bitcoin::BlockHash;
 use serde::Deserialize;
 
-use super::{ChainId, Coin, Network};
+use super::{ChainId, Coin, Network, address};
 
 /// `config/coins.toml` explains each field.
 #[derive(Clone, Debug, Deserialize)]
@@ -20,6 +20,9 @@ pub struct ChainParams {
     pub p2sh_prefix: u8,
     pub bech32_prefix: Option<String>,
     pub fee_address: String,
+    /// The output script that pays `fee_address`.
+    #[serde(skip)]
+    pub fee_script: Vec<u8>,
     #[serde(default)]
     pub envelope_height: Gate,
     pub rpc_port: u16,
@@ -66,6 +69,8 @@ static COINS: LazyLock<CoinsFile> = LazyLock::new(|| {
         for (&network, params) in networks {
             params.chain = ChainId::new(coin, network);
             params.decoder_gates = file.decoder_gates[&network];
+            params.fee_script = address::to_exact_script(params, &params.fee_address)
+                .expect("each fee address belongs to its chain");
         }
     }
     file

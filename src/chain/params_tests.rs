@@ -1,7 +1,6 @@
 use bitcoin::constants::genesis_block;
 
 use super::*;
-use crate::chain::address;
 
 #[test]
 fn every_chain_has_parameters_and_a_fee_address_of_its_own_network() {

@@ -1,0 +1,8 @@
+//! Holds the coin layer and the decoder against real blocks and the reference's own output.
+#![cfg(feature = "conformance")]
+
+mod blocks;
+mod carriers;
+mod chains;
+mod data;
+mod tables;
