@@ -78,12 +78,14 @@ impl Decoder {
 
         let outputs = || (0..).zip(tx.transaction.outputs());
         let dispenses = outputs().filter(|(vout, _)| is_dispense(vout));
-        let payments = outputs().filter(|(vout, paid)| !is_dispense(vout) && is_needed(paid.script));
+        let payments =
+            outputs().filter(|(vout, paid)| !is_dispense(vout) && is_needed(paid.script));
         let commit_fees = tx.candidate.commit_fees.iter().map(|&(vout, value)| {
             let script = &params.fee_script;
             (COMMIT_VOUT_BASE + vout, block::Output { value, script })
         });
-        for (vout, block::Output { value, script }) in dispenses.chain(payments).chain(commit_fees) {
+        for (vout, block::Output { value, script }) in dispenses.chain(payments).chain(commit_fees)
+        {
             if let Some(destination) = address::from_script(params, script) {
                 let destination_id = self.addresses.intern(&destination, changes);
                 changes.insert(TransactionOutput {
@@ -105,7 +107,10 @@ impl Decoder {
         if tx.effects.edits
             && let Some(party) = self.party(tx)
         {
-            oracles.extend(self.dispensers.oracles_of(&party, gates.oracle_set.is_active(time)));
+            oracles.extend(
+                self.dispensers
+                    .oracles_of(&party, gates.oracle_set.is_active(time)),
+            );
         }
         let script = |oracle| address::to_exact_script(self.params, oracle);
         oracles.into_iter().filter_map(script).collect()

@@ -78,7 +78,8 @@ impl ScannedBlock {
             }
             let script = outputs.get(lookup.vout as usize).map(|spent| spent.script);
             // A script's hash names nobody, so whoever funded it is the source, whatever the carrier.
-            let is_commit = candidate.route == Route::Envelope || script.is_some_and(is_script_hash);
+            let is_commit =
+                candidate.route == Route::Envelope || script.is_some_and(is_script_hash);
             if lookup.direct && is_commit {
                 self.wait_for(earlier.first_spent(), lookup.position, false);
             } else {

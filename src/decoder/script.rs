@@ -34,10 +34,12 @@ impl<'a> Item<'a> {
 pub(super) fn split(script: &[u8]) -> impl Iterator<Item = Item<'_>> {
     let instructions = Script::from_bytes(script).instructions();
     let whole = instructions.clone().all(|instruction| instruction.is_ok());
-    instructions.map_while(move |instruction| match instruction.ok().filter(|_| whole)? {
-        Instruction::PushBytes(data) => Some(Item::pushing(data.as_bytes())),
-        Instruction::Op(opcode) => Some(Item::Op(opcode)),
-    })
+    instructions.map_while(
+        move |instruction| match instruction.ok().filter(|_| whole)? {
+            Instruction::PushBytes(data) => Some(Item::pushing(data.as_bytes())),
+            Instruction::Op(opcode) => Some(Item::Op(opcode)),
+        },
+    )
 }
 
 /// The script's items, if it has exactly `N`.

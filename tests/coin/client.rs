@@ -17,12 +17,18 @@ async fn reads_the_tip_hashes_and_blocks() {
     assert_eq!((tip.best, tip.headers, tip.time), (first, 1, 1_800_000_000));
 
     let hashes = node.block_hashes(0..=1500).await.unwrap();
-    assert_eq!(hashes[..3], [Some(params().genesis), Some(first.hash), None]);
+    assert_eq!(
+        hashes[..3],
+        [Some(params().genesis), Some(first.hash), None]
+    );
     assert_eq!(hashes.len(), 1501);
 
     let block: bitcoin::Block = deserialize(&node.raw_block(first.hash).await.unwrap()).unwrap();
     assert!(block.check_merkle_root());
-    assert_eq!(block.header.validate_pow(block.header.target()), Ok(first.hash));
+    assert_eq!(
+        block.header.validate_pow(block.header.target()),
+        Ok(first.hash)
+    );
 }
 
 #[tokio::test]
@@ -72,7 +78,11 @@ async fn follows_a_cookie_and_tells_its_faults_apart() {
     let chain = DevChain::start().await.unwrap();
     let folder = tempfile::tempdir().unwrap();
     let cookie = folder.path().join(".cookie");
-    let node = CoinNode::new(params(), &chain.url(), Credentials::CookieFile(cookie.clone()));
+    let node = CoinNode::new(
+        params(),
+        &chain.url(),
+        Credentials::CookieFile(cookie.clone()),
+    );
     assert_waits(node.tip().await, "does not exist");
 
     fs::create_dir(&cookie).unwrap();
@@ -92,13 +102,21 @@ async fn follows_a_cookie_and_tells_its_faults_apart() {
 async fn no_secret_is_ever_shown() {
     let chain = DevChain::start().await.unwrap();
     let mut url = chain.url().join("/hunter2?key=hunter2").unwrap();
-    url.set_username("user").and(url.set_password(Some("hunter2"))).unwrap();
-    let credentials = Credentials::Password { user: "user".into(), password: "hunter2".into() };
+    url.set_username("user")
+        .and(url.set_password(Some("hunter2")))
+        .unwrap();
+    let credentials = Credentials::Password {
+        user: "user".into(),
+        password: "hunter2".into(),
+    };
     let node = CoinNode::new(params(), &url, credentials.clone());
 
     let refused = node.check().await;
     chain.misbehave(Some(Fault::Down));
-    let shown = format!("{credentials:?} {node:?} {refused:?} {:?}", node.check().await);
+    let shown = format!(
+        "{credentials:?} {node:?} {refused:?} {:?}",
+        node.check().await
+    );
     assert!(!shown.contains("hunter2"), "{shown}");
     assert_waits(refused, "wrong user or password");
 }

@@ -16,7 +16,11 @@ const OPEN_DISPENSER: &str = "DISPENSER|0|BTC|A|1||10|BTC||0.1";
 async fn drain(feed: &mut BlockFeed, decoder: &mut Decoder) -> Vec<BlockDelta> {
     let mut deltas: Vec<BlockDelta> = Vec::new();
     loop {
-        match feed.next(decoder, deltas.last().map(|last| last.block.hash)).await.unwrap() {
+        match feed
+            .next(decoder, deltas.last().map(|last| last.block.hash))
+            .await
+            .unwrap()
+        {
             Fed::Block(delta) => deltas.push(delta),
             Fed::End => return deltas,
             Fed::Diverged => panic!("diverged after {} blocks", deltas.len()),
@@ -25,15 +29,26 @@ async fn drain(feed: &mut BlockFeed, decoder: &mut Decoder) -> Vec<BlockDelta> {
 }
 
 async fn sync(node: &CoinNode, heights: RangeInclusive<u64>) -> Vec<BlockDelta> {
-    drain(&mut BlockFeed::start(node.clone(), heights), &mut Decoder::new(params())).await
+    drain(
+        &mut BlockFeed::start(node.clone(), heights),
+        &mut Decoder::new(params()),
+    )
+    .await
 }
 
 fn rows<R: TableRow>(deltas: &[BlockDelta]) -> Vec<R> {
-    deltas.iter().flat_map(|delta| delta.changes.inserted()).map(Result::unwrap).collect()
+    deltas
+        .iter()
+        .flat_map(|delta| delta.changes.inserted())
+        .map(Result::unwrap)
+        .collect()
 }
 
 fn actions(deltas: &[BlockDelta]) -> Vec<(String, String)> {
-    rows(deltas).into_iter().map(|row: Transaction| (row.source_id, row.data)).collect()
+    rows(deltas)
+        .into_iter()
+        .map(|row: Transaction| (row.source_id, row.data))
+        .collect()
 }
 
 fn buy_from(seller: u32) -> DevTransaction {
@@ -48,11 +63,20 @@ async fn every_carrier_gives_back_its_action_and_its_sender() {
     for (account, size) in (0..).zip([8, 75, 76, 300, 8189, 60, 474, 518]) {
         let text = format!("BROADCAST|{}", "\x05".repeat(size))[..size.max(10)].to_owned();
         let plain = DevTransaction::action(account, text);
-        sent.extend(Carrier::ALL.map(|carrier| DevTransaction { carrier, ..plain.clone() }));
+        sent.extend(Carrier::ALL.map(|carrier| DevTransaction {
+            carrier,
+            ..plain.clone()
+        }));
     }
-    sent.push(DevTransaction::action(1, format!("FILE|{}", "x".repeat(300_000))));
+    sent.push(DevTransaction::action(
+        1,
+        format!("FILE|{}", "x".repeat(300_000)),
+    ));
     chain.mine(&sent);
-    let expected: Vec<_> = sent.into_iter().map(|tx| (DevChain::address(tx.account), tx.action)).collect();
+    let expected: Vec<_> = sent
+        .into_iter()
+        .map(|tx| (DevChain::address(tx.account), tx.action))
+        .collect();
     assert!(actions(&sync(&node, 0..=1).await) == expected);
 }
 
@@ -79,14 +103,20 @@ async fn full_blocks_after_empty_ones_overflow_no_reply() {
 #[tokio::test]
 async fn a_payment_to_a_dispenser_is_stored_with_its_source() {
     let (chain, node) = start().await;
-    chain.mine(&[buy_from(1), DevTransaction::action(1, OPEN_DISPENSER), buy_from(1)]);
+    chain.mine(&[
+        buy_from(1),
+        DevTransaction::action(1, OPEN_DISPENSER),
+        buy_from(1),
+    ]);
     chain.mine(&[buy_from(2), buy_from(1)]);
     let deltas = sync(&node, 0..=2).await;
 
     let purchase = (DevChain::address(99), String::new());
     let opening = (DevChain::address(1), OPEN_DISPENSER.to_owned());
     assert_eq!(actions(&deltas), [opening, purchase.clone(), purchase]);
-    let paid = rows(&deltas).into_iter().map(|row: TransactionOutput| (row.tx_index, row.amount));
+    let paid = rows(&deltas)
+        .into_iter()
+        .map(|row: TransactionOutput| (row.tx_index, row.amount));
     assert!(paid.eq([1, 2].map(|tx_index| (tx_index, "0.10000000".to_owned()))));
 }
 
@@ -95,9 +125,18 @@ async fn a_block_of_another_branch_is_not_decoded() {
     let (chain, node) = start().await;
     let orphan = chain.mine(&[]);
     chain.reorg(1, &[vec![], vec![DevTransaction::action(1, "MINT|0|A|1")]]);
-    let (mut feed, mut decoder) = (BlockFeed::start(node.clone(), 2..=2), Decoder::new(params()));
-    assert!(matches!(feed.next(&mut decoder, Some(orphan.hash)).await, Ok(Fed::Diverged)));
-    assert_eq!(drain(&mut feed, &mut decoder).await, sync(&node, 2..=2).await);
+    let (mut feed, mut decoder) = (
+        BlockFeed::start(node.clone(), 2..=2),
+        Decoder::new(params()),
+    );
+    assert!(matches!(
+        feed.next(&mut decoder, Some(orphan.hash)).await,
+        Ok(Fed::Diverged)
+    ));
+    assert_eq!(
+        drain(&mut feed, &mut decoder).await,
+        sync(&node, 2..=2).await
+    );
 }
 
 #[tokio::test]
@@ -128,7 +167,9 @@ async fn a_block_that_cannot_be_parsed_halts_with_its_height_and_hash() {
     let (chain, node) = start().await;
     let block = chain.mine(&[]);
     chain.misbehave(Some(Fault::CorruptBlocks));
-    let outcome = BlockFeed::start(node, 1..=1).next(&mut Decoder::new(params()), None).await;
+    let outcome = BlockFeed::start(node, 1..=1)
+        .next(&mut Decoder::new(params()), None)
+        .await;
     assert_halts(outcome, &format!("block 1 ({})", block.hash));
 }
 
@@ -136,7 +177,10 @@ async fn a_block_that_cannot_be_parsed_halts_with_its_height_and_hash() {
 async fn a_caller_that_never_waits_still_gets_every_block() {
     let (chain, node) = start().await;
     for account in 0..10 {
-        chain.mine(&[DevTransaction::action(account, OPEN_DISPENSER), buy_from(account / 2)]);
+        chain.mine(&[
+            DevTransaction::action(account, OPEN_DISPENSER),
+            buy_from(account / 2),
+        ]);
     }
     let undisturbed = sync(&node, 0..=10).await;
 

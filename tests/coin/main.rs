@@ -20,11 +20,17 @@ async fn start() -> (DevChain, CoinNode) {
 #[track_caller]
 fn assert_waits<T: std::fmt::Debug>(outcome: Result<T, NodeError>, words: &str) {
     let waits = matches!(&outcome, Err(NodeError::Unavailable(why)) if why.contains(words));
-    assert!(waits, "expected to wait because of {words:?}, got {outcome:?}");
+    assert!(
+        waits,
+        "expected to wait because of {words:?}, got {outcome:?}"
+    );
 }
 
 #[track_caller]
 fn assert_halts<T: std::fmt::Debug>(outcome: Result<T, NodeError>, words: &str) {
     let halts = matches!(&outcome, Err(NodeError::Unusable(why)) if why.contains(words));
-    assert!(halts, "expected to halt because of {words:?}, got {outcome:?}");
+    assert!(
+        halts,
+        "expected to halt because of {words:?}, got {outcome:?}"
+    );
 }

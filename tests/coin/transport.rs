@@ -10,7 +10,10 @@ use crate::{assert_waits, params};
 async fn exchange(scheme: &str, reply: &str) -> (Result<(), NodeError>, Vec<u8>) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("{scheme}://{}", listener.local_addr().unwrap());
-    let credentials = Credentials::Password { user: "user".into(), password: "password".into() };
+    let credentials = Credentials::Password {
+        user: "user".into(),
+        password: "password".into(),
+    };
     let node = CoinNode::new(params(), &url.parse().unwrap(), credentials);
     let serve = async {
         let (mut stream, _) = listener.accept().await.unwrap();
@@ -36,11 +39,20 @@ async fn an_https_address_is_never_spoken_to_in_the_clear() {
 #[tokio::test]
 async fn odd_replies_are_explained() {
     for (reply, words) in [
-        ("302 Found\r\nLocation: /other\r\nContent-Length: 0\r\n\r\n", "HTTP 302"),
+        (
+            "302 Found\r\nLocation: /other\r\nContent-Length: 0\r\n\r\n",
+            "HTTP 302",
+        ),
         ("403 Forbidden\r\nContent-Length: 0\r\n\r\n", "rpcallowip"),
         ("200 OK\r\nContent-Length: 6\r\n\r\n<html>", "garbled"),
-        ("200 OK\r\nContent-Length: 99999999999\r\n\r\n", "larger than any block"),
+        (
+            "200 OK\r\nContent-Length: 99999999999\r\n\r\n",
+            "larger than any block",
+        ),
     ] {
-        assert_waits(exchange("http", &format!("HTTP/1.1 {reply}")).await.0, words);
+        assert_waits(
+            exchange("http", &format!("HTTP/1.1 {reply}")).await.0,
+            words,
+        );
     }
 }

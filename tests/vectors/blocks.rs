@@ -20,8 +20,15 @@ fn real_blocks_read_as_the_reference_reads_them() {
         let block = Block::parse(params.chain.coin, raw.clone().into()).expect(file);
 
         let (last, height) = (block.transactions.last().unwrap(), &expected["height"]);
-        let txids: String = block.transactions.iter().map(|tx| format!("{}\n", tx.txid())).collect();
-        let outputs: Vec<_> = block.transactions[1..].iter().flat_map(|tx| lines(params, tx)).collect();
+        let txids: String = block
+            .transactions
+            .iter()
+            .map(|tx| format!("{}\n", tx.txid()))
+            .collect();
+        let outputs: Vec<_> = block.transactions[1..]
+            .iter()
+            .flat_map(|tx| lines(params, tx))
+            .collect();
         let scanned = ScannedBlock::new(params, height.as_u64().unwrap(), block.clone());
         let found = json!({
             "file": file,
@@ -43,14 +50,21 @@ fn real_blocks_read_as_the_reference_reads_them() {
             "xchain_actions": scanned.wanted().count(),
         });
         assert_eq!(found, expected);
-        assert!(params.bech32_prefix.is_none() || !block.lacks_witnesses(), "{file}");
+        assert!(
+            params.bech32_prefix.is_none() || !block.lacks_witnesses(),
+            "{file}"
+        );
     }
 }
 
 fn lines(params: &ChainParams, tx: &Transaction) -> impl Iterator<Item = String> {
     tx.outputs().enumerate().filter_map(|(vout, output)| {
         let address = address::from_script(params, output.script)?;
-        Some(format!("{}\t{vout}\t{address}\t{}\n", tx.txid(), output.value))
+        Some(format!(
+            "{}\t{vout}\t{address}\t{}\n",
+            tx.txid(),
+            output.value
+        ))
     })
 }
 

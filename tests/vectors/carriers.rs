@@ -27,10 +27,17 @@ fn push(hex: &Value) -> PushBytesBuf {
 /// Builds the transaction that a case describes, and extracts its payload.
 fn payload_of(case: &Value) -> Payload {
     let previous_output = OutPoint::new(txid(&case["firstInputTxid"]), 0);
-    let plain = TxIn { previous_output, ..TxIn::default() };
+    let plain = TxIn {
+        previous_output,
+        ..TxIn::default()
+    };
     let revealing = |script: &Value| match case["encoding"].as_str() {
         Some("P2SH") => TxIn {
-            script_sig: Builder::new().push_slice([7; 71]).push_slice([2; 33]).push_slice(push(script)).into(),
+            script_sig: Builder::new()
+                .push_slice([7; 71])
+                .push_slice([2; 33])
+                .push_slice(push(script))
+                .into_script(),
             ..plain.clone()
         },
         _ => TxIn {
@@ -38,18 +45,30 @@ fn payload_of(case: &Value) -> Payload {
             ..plain.clone()
         },
     };
-    let mut input: Vec<_> = list(&case["redeemScriptsHex"]).iter().map(revealing).collect();
+    let mut input: Vec<_> = list(&case["redeemScriptsHex"])
+        .iter()
+        .map(revealing)
+        .collect();
     input.push(plain);
 
     let op_returns = [&case["obfuscatedOpReturnHex"], &case["markerOpReturnHex"]];
     let op_returns = op_returns.into_iter().filter(|hex| hex.is_string());
-    let slots = list(&case["slots"]).iter().map(|slot| bytes(&slot["outputScriptHex"]).into());
-    let scripts = op_returns.map(|hex| ScriptBuf::new_op_return(push(hex))).chain(slots);
+    let slots = list(&case["slots"])
+        .iter()
+        .map(|slot| bytes(&slot["outputScriptHex"]).into());
+    let scripts = op_returns
+        .map(|hex| ScriptBuf::new_op_return(push(hex)))
+        .chain(slots);
     let raw = bitcoin::consensus::serialize(&bitcoin::Transaction {
         version: transaction::Version::TWO,
         lock_time: absolute::LockTime::ZERO,
         input,
-        output: scripts.map(|script_pubkey| TxOut { value: Amount::ZERO, script_pubkey }).collect(),
+        output: scripts
+            .map(|script_pubkey| TxOut {
+                value: Amount::ZERO,
+                script_pubkey,
+            })
+            .collect(),
     });
     carrier::extract(&Transaction::parse(Coin::Btc, raw.into()).unwrap(), true)
 }
@@ -57,7 +76,13 @@ fn payload_of(case: &Value) -> Payload {
 #[test]
 fn the_cipher() {
     let file = data::json("vectors/decoder/crypto.json");
-    for name in ["xchnPayload", "nonXchnPayload", "xchnP2sh", "xchnP2wsh", "xchnEmpty"] {
+    for name in [
+        "xchnPayload",
+        "nonXchnPayload",
+        "xchnP2sh",
+        "xchnP2wsh",
+        "xchnEmpty",
+    ] {
         let mut data = bytes(&file[name]["cipher"]);
         carrier::apply_cipher(txid(&file["txid"]), &mut data);
         assert_eq!(String::from_utf8(data).unwrap(), file[name]["plain"]);
@@ -67,7 +92,9 @@ fn the_cipher() {
 #[test]
 fn the_carriers() {
     let file = data::json("vectors/decoder/roundtrip-conformance.json");
-    let cases = ["cases", "multisignCases", "p2shCases"].map(|kind| list(&file[kind])).concat();
+    let cases = ["cases", "multisignCases", "p2shCases"]
+        .map(|kind| list(&file[kind]))
+        .concat();
     assert_eq!(cases.len(), 15);
     for case in cases {
         let found = match action::pushes(&payload_of(&case).bytes) {
@@ -86,7 +113,10 @@ fn aliases_are_expanded_after_the_size_is_checked() {
     assert_eq!(list(&file["aliasCases"]).len(), 3);
     for case in list(&file["aliasCases"]) {
         let data = String::from_utf8(bytes(&case["expected"]["canonicalDataHex"])).unwrap();
-        let expected = Action::Accepted { data, raw_data: None };
+        let expected = Action::Accepted {
+            data,
+            raw_data: None,
+        };
         assert_eq!(Action::read(&payload_of(case)), Some(expected));
     }
 }

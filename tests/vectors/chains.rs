@@ -13,7 +13,13 @@ use crate::data;
 use crate::tables::Tables;
 
 const TABLES: [&str; 7] = [
-    "blocks", "transactions", "transaction_outputs", "dispensers", "index_addresses", "index_transactions", "pubkeys",
+    "blocks",
+    "transactions",
+    "transaction_outputs",
+    "dispensers",
+    "index_addresses",
+    "index_transactions",
+    "pubkeys",
 ];
 const FORK_HEIGHT: usize = 436;
 
@@ -56,7 +62,8 @@ impl Node {
     }
 
     fn decode(&mut self, block: Block) {
-        self.earlier.extend(block.transactions.iter().map(|tx| (tx.txid(), tx.clone())));
+        self.earlier
+            .extend(block.transactions.iter().map(|tx| (tx.txid(), tx.clone())));
         let mut scanned = ScannedBlock::new(params(), self.deltas.len() as u64, block);
         loop {
             if let Some(delta) = self.decoder.decode(&mut scanned) {
@@ -73,7 +80,10 @@ impl Node {
             for change in delta.changes.iter().rev() {
                 match &change.before {
                     Some(before) => self.decoder.put(change.table, before.clone()).unwrap(),
-                    None => self.decoder.remove(change.table, change.row().clone()).unwrap(),
+                    None => self
+                        .decoder
+                        .remove(change.table, change.row().clone())
+                        .unwrap(),
                 }
             }
         }
@@ -82,7 +92,10 @@ impl Node {
     fn assert_tables(&self, folder: &str) {
         let tables = Tables::of(&self.deltas);
         for table in TABLES {
-            let (found, expected) = (tables.dump(table), data::text(&format!("{folder}/{table}.jsonl")));
+            let (found, expected) = (
+                tables.dump(table),
+                data::text(&format!("{folder}/{table}.jsonl")),
+            );
             for (found, expected) in found.lines().zip(expected.lines()) {
                 assert_eq!(found, expected, "{table}");
             }
@@ -113,6 +126,10 @@ fn the_load_chain_gives_the_reference_tables() {
     let tables = Tables::of(&Node::synced_to("load/chain.hex.gz").deltas);
     let expected = data::json("load/expected.json");
     for table in TABLES {
-        assert_eq!(data::sha256(tables.dump(table)), expected["tables"][table]["sha256"], "{table}");
+        assert_eq!(
+            data::sha256(tables.dump(table)),
+            expected["tables"][table]["sha256"],
+            "{table}"
+        );
     }
 }

@@ -9,7 +9,9 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 pub fn text(name: &str) -> String {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/conformance").join(name);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../shared/conformance")
+        .join(name);
     let file = File::open(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
     let reader: Box<dyn Read> = match name.ends_with(".gz") {
         true => Box::new(GzDecoder::new(file)),
@@ -23,7 +25,10 @@ pub fn json(name: &str) -> Value {
 }
 
 pub fn json_lines(name: &str) -> Vec<Value> {
-    text(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    text(name)
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 pub fn from_hex(hex: &str) -> Vec<u8> {

@@ -1,5 +1,4 @@
 //! Holds the coin layer and the decoder against real blocks and the reference's own output.
-#![cfg(feature = "conformance")]
 
 mod blocks;
 mod carriers;

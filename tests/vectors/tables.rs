@@ -27,14 +27,30 @@ impl Tables {
     }
 
     pub fn dump(&self, table: &str) -> String {
-        self.lines.get(table).into_iter().flat_map(BTreeMap::values).cloned().collect()
+        self.lines
+            .get(table)
+            .into_iter()
+            .flat_map(BTreeMap::values)
+            .cloned()
+            .collect()
     }
 
-    fn apply(&mut self, Change { table, before, after }: &Change) {
+    fn apply(
+        &mut self,
+        Change {
+            table,
+            before,
+            after,
+        }: &Change,
+    ) {
         if let Some(before) = before {
             let (key, expected) = line(table, self.with_ids(table, before));
             let stored = self.lines.entry(table.name).or_default().remove(&key);
-            assert_eq!(stored, Some(expected), "a change's old value must be the stored one");
+            assert_eq!(
+                stored,
+                Some(expected),
+                "a change's old value must be the stored one"
+            );
         }
         if let Some(after) = after {
             let row = self.with_ids(table, after);
@@ -44,7 +60,10 @@ impl Tables {
 
     fn add(&mut self, table: &'static Table, row: Row) {
         let (key, line) = line(table, row);
-        assert_eq!(self.lines.entry(table.name).or_default().insert(key, line), None);
+        assert_eq!(
+            self.lines.entry(table.name).or_default().insert(key, line),
+            None
+        );
     }
 
     fn with_ids(&mut self, table: &Table, row: &Row) -> Row {
@@ -63,7 +82,11 @@ impl Tables {
     }
 
     fn id(&mut self, lookup: &'static Table, text: &str) -> Value {
-        let (index, is_new) = self.lookups.entry(lookup.name).or_default().insert_full(text.into());
+        let (index, is_new) = self
+            .lookups
+            .entry(lookup.name)
+            .or_default()
+            .insert_full(text.into());
         let id = Value::Int(index as i64 + 1);
         if is_new {
             self.add(lookup, vec![id.clone(), Value::Text(text.into())]);
@@ -82,5 +105,8 @@ fn line(table: &Table, row: Row) -> (Row, String) {
         };
         format!("\"{}\":{value}", column.name)
     });
-    (row[..2].to_vec(), format!("{{{}}}\n", cells.collect::<Vec<_>>().join(",")))
+    (
+        row[..2].to_vec(),
+        format!("{{{}}}\n", cells.collect::<Vec<_>>().join(",")),
+    )
 }

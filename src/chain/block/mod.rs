@@ -3,7 +3,6 @@
 //! Parsing checks the structure and the hashes once, and copies nothing: inputs and outputs are
 //! read from the raw bytes on demand.
 
-mod blake3;
 mod mweb;
 mod reader;
 mod transaction;
@@ -112,7 +111,12 @@ impl Block {
     fn witness_commitment(&self) -> Option<&[u8]> {
         let outputs = self.transactions[0].outputs();
         outputs
-            .filter_map(|output| output.script.strip_prefix(&WITNESS_COMMITMENT_PREFIX)?.get(..32))
+            .filter_map(|output| {
+                output
+                    .script
+                    .strip_prefix(&WITNESS_COMMITMENT_PREFIX)?
+                    .get(..32)
+            })
             .last()
     }
 

@@ -1,6 +1,6 @@
 //! The MWEB part of a Litecoin transaction (LIP 3). It is read only for its length and its id.
 
-use super::{Malformed, Reader, blake3};
+use super::{Malformed, Reader};
 
 const HASH: usize = 32;
 const POINT: usize = 33;
@@ -14,14 +14,15 @@ pub(super) fn first_kernel<'a>(reader: &mut Reader<'a>) -> Result<Option<&'a [u8
         let _offsets = reader.take(2 * HASH)?;
         reader.skip_list(skip_input)?;
         reader.skip_list(skip_output)?;
-        reader.skip_list(|reader| read_kernel(reader).map(|kernel| *first.get_or_insert(kernel)))?;
+        reader
+            .skip_list(|reader| read_kernel(reader).map(|kernel| *first.get_or_insert(kernel)))?;
     }
     Ok(first)
 }
 
 /// A transaction that lies wholly inside MWEB goes by the id of its first kernel.
 pub(super) fn kernel_id(kernel: &[u8]) -> [u8; 32] {
-    blake3::hash(kernel)
+    blake3::hash(kernel).into()
 }
 
 fn skip_input(reader: &mut Reader) -> Result<(), Malformed> {

@@ -6,9 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use bitcoin::block::{Header, Version};
 use bitcoin::constants::genesis_block;
 use bitcoin::script::Builder;
-use bitcoin::{
-    Amount, Block, BlockHash, Network, OutPoint, TxIn, Txid, consensus,
-};
+use bitcoin::{Amount, Block, BlockHash, Network, OutPoint, TxIn, Txid, consensus};
 use foldhash::HashMap;
 
 use super::encode::{DevTransaction, account_script, build, output};
@@ -58,7 +56,10 @@ impl Blocks {
 
     pub fn tip(&self) -> BlockRef {
         let height = self.best_chain.len() - 1;
-        BlockRef { height: height as u64, hash: self.best_chain[height] }
+        BlockRef {
+            height: height as u64,
+            hash: self.best_chain[height],
+        }
     }
 
     /// The genesis block always stays.
@@ -72,15 +73,24 @@ impl Blocks {
     pub fn mine(&mut self, time: u32, transactions: &[DevTransaction]) -> io::Result<BlockRef> {
         let parent = self.tip();
         // The count of all blocks ever mined makes each coinbase, and what spends it, unique.
-        let tag = Builder::new().push_int(parent.height as i64 + 1).push_int(self.blocks.len() as i64);
+        let tag = Builder::new()
+            .push_int(parent.height as i64 + 1)
+            .push_int(self.blocks.len() as i64);
         let input = TxIn {
             script_sig: tag.into_script(),
             ..TxIn::default()
         };
         let funds = transactions.iter().map(DevTransaction::funding);
-        let coinbase = build(vec![input], funds.chain([output(account_script(MINER), REWARD)]).collect());
+        let coinbase = build(
+            vec![input],
+            funds
+                .chain([output(account_script(MINER), REWARD)])
+                .collect(),
+        );
         let txid = coinbase.compute_txid();
-        let spends = (0..).zip(transactions).flat_map(|(vout, tx)| tx.encode(OutPoint { txid, vout }));
+        let spends = (0..)
+            .zip(transactions)
+            .flat_map(|(vout, tx)| tx.encode(OutPoint { txid, vout }));
 
         let mut block = Block {
             header: Header {
@@ -125,10 +135,22 @@ impl Blocks {
             let length = transaction.total_size();
             end -= length as u64;
             let id = short_id(transaction.compute_txid().as_ref());
-            self.transactions.insert(id, Span { offset: end, length });
+            self.transactions.insert(
+                id,
+                Span {
+                    offset: end,
+                    length,
+                },
+            );
         }
         let hash = block.block_hash();
-        self.blocks.insert(short_id(hash.as_ref()), Span { offset, length: raw.len() });
+        self.blocks.insert(
+            short_id(hash.as_ref()),
+            Span {
+                offset,
+                length: raw.len(),
+            },
+        );
         self.best_chain.push(hash);
         Ok(())
     }

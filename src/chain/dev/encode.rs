@@ -38,8 +38,13 @@ pub enum Carrier {
 }
 
 impl Carrier {
-    pub const ALL: [Self; 5] =
-        [Self::OpReturn, Self::Multisig, Self::P2sh, Self::P2wsh, Self::Envelope];
+    pub const ALL: [Self; 5] = [
+        Self::OpReturn,
+        Self::Multisig,
+        Self::P2sh,
+        Self::P2wsh,
+        Self::Envelope,
+    ];
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,7 +69,12 @@ impl DevTransaction {
             size if size <= MAX_ACTION_BYTES => Carrier::P2wsh,
             _ => Carrier::Envelope,
         };
-        Self { account, action, carrier, payments: Vec::new() }
+        Self {
+            account,
+            action,
+            carrier,
+            payments: Vec::new(),
+        }
     }
 
     /// Adds a payment.
@@ -75,7 +85,11 @@ impl DevTransaction {
 
     /// The output that the transaction needs to spend.
     pub(super) fn funding(&self) -> TxOut {
-        let paid: Amount = self.payments.iter().map(|(_, sats)| Amount::from_sat(*sats)).sum();
+        let paid: Amount = self
+            .payments
+            .iter()
+            .map(|(_, sats)| Amount::from_sat(*sats))
+            .sum();
         output(account_script(self.account), paid + ALLOWANCE)
     }
 
@@ -140,7 +154,10 @@ pub(super) fn build(input: Vec<TxIn>, output: Vec<TxOut>) -> Transaction {
 }
 
 pub(super) fn output(script_pubkey: ScriptBuf, value: Amount) -> TxOut {
-    TxOut { value, script_pubkey }
+    TxOut {
+        value,
+        script_pubkey,
+    }
 }
 
 /// Even accounts are P2WPKH, and odd ones P2PKH.
@@ -153,7 +170,10 @@ pub(super) fn account_script(account: u32) -> ScriptBuf {
 
 fn account_input(account: u32, previous_output: OutPoint) -> TxIn {
     let stack: [&[u8]; 2] = [&SIGNATURE, &public_key(account)];
-    TxIn { previous_output, ..unlocking(&stack, account_script(account).is_p2wpkh()) }
+    TxIn {
+        previous_output,
+        ..unlocking(&stack, account_script(account).is_p2wpkh())
+    }
 }
 
 fn public_key(account: u32) -> Vec<u8> {
@@ -200,7 +220,10 @@ fn encrypted(first_spent: Txid, data: &[u8]) -> Vec<u8> {
 
 fn op_return(first_spent: Txid, data: &[u8]) -> TxOut {
     let script = Builder::new().push_opcode(OP_RETURN);
-    output(pushing(script, [encrypted(first_spent, data)]).into_script(), Amount::ZERO)
+    output(
+        pushing(script, [encrypted(first_spent, data)]).into_script(),
+        Amount::ZERO,
+    )
 }
 
 fn multisig(first_spent: Txid, chunk: &[u8], account: u32) -> TxOut {
@@ -217,21 +240,35 @@ fn multisig(first_spent: Txid, chunk: &[u8], account: u32) -> TxOut {
 /// The P2SH or P2WSH script that commits to a chunk, and the input that reveals it.
 fn script_hash(carrier: Carrier, chunk: &[u8], account: u32) -> (ScriptBuf, TxIn) {
     let key = public_key(account);
-    let dropped = pushing(Builder::new(), [chunk]).push_opcode(OP_DROP).into_bytes();
+    let dropped = pushing(Builder::new(), [chunk])
+        .push_opcode(OP_DROP)
+        .into_bytes();
     let check = ScriptBuf::new_p2pkh(&PubkeyHash::hash(&key)).into_bytes();
     let script = ScriptBuf::from([dropped, check].concat());
     let in_witness = carrier == Carrier::P2wsh;
-    let lock = if in_witness { script.to_p2wsh() } else { script.to_p2sh() };
-    (lock, unlocking(&[&SIGNATURE, &key, script.as_bytes()], in_witness))
+    let lock = if in_witness {
+        script.to_p2wsh()
+    } else {
+        script.to_p2sh()
+    };
+    (
+        lock,
+        unlocking(&[&SIGNATURE, &key, script.as_bytes()], in_witness),
+    )
 }
 
 /// A P2TR script, with a dummy key, and the input that reveals the envelope.
 fn envelope(payload: &[u8]) -> (ScriptBuf, TxIn) {
-    let opening = Builder::new().push_opcode(OP_PUSHBYTES_0).push_opcode(OP_IF);
-    let script = pushing(opening.push_slice(MAGIC).push_slice([0]), chunks(payload, ENVELOPE_CHUNK_BYTES))
-        .push_opcode(OP_ENDIF)
-        .push_slice(GENERATOR_X)
-        .push_opcode(OP_CHECKSIG);
+    let opening = Builder::new()
+        .push_opcode(OP_PUSHBYTES_0)
+        .push_opcode(OP_IF);
+    let script = pushing(
+        opening.push_slice(MAGIC).push_slice([0]),
+        chunks(payload, ENVELOPE_CHUNK_BYTES),
+    )
+    .push_opcode(OP_ENDIF)
+    .push_slice(GENERATOR_X)
+    .push_opcode(OP_CHECKSIG);
     let control = [[0xc0].as_slice(), &GENERATOR_X].concat();
     let program = WitnessProgram::new(WitnessVersion::V1, &GENERATOR_X).expect("32 bytes fit");
     let input = unlocking(&[&SIGNATURE[..64], script.as_bytes(), &control], true);

@@ -52,7 +52,9 @@ impl State {
     fn visible_chain(&self) -> &[BlockHash] {
         let chain = self.blocks.best_chain();
         match self.fault {
-            Some(Fault::Behind(blocks)) => &chain[..chain.len().saturating_sub(blocks as usize).max(1)],
+            Some(Fault::Behind(blocks)) => {
+                &chain[..chain.len().saturating_sub(blocks as usize).max(1)]
+            }
             _ => chain,
         }
     }
@@ -127,5 +129,6 @@ fn parse<T: FromStr>(hash: &Value) -> Result<T, Refusal> {
 }
 
 fn found(read: std::io::Result<Option<Vec<u8>>>, absent: &'static str) -> Result<Vec<u8>, Refusal> {
-    read.map_err(|_| (MISC_ERROR, "Can't read from disk"))?.ok_or((code::NOT_FOUND, absent))
+    read.map_err(|_| (MISC_ERROR, "Can't read from disk"))?
+        .ok_or((code::NOT_FOUND, absent))
 }

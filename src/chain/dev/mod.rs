@@ -154,7 +154,10 @@ fn params() -> &'static ChainParams {
 }
 
 fn login(user: &str, password: &str) -> Credentials {
-    Credentials::Password { user: user.to_owned(), password: password.to_owned() }
+    Credentials::Password {
+        user: user.to_owned(),
+        password: password.to_owned(),
+    }
 }
 
 fn now() -> u64 {

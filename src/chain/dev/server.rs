@@ -55,9 +55,10 @@ async fn respond(
     }
     let mut state = lock(&state);
     let (reply, status) = match serde_json::from_slice(&body) {
-        _ if state.fault == Some(Fault::Busy) => {
-            ("Work queue depth exceeded".into(), StatusCode::INTERNAL_SERVER_ERROR)
-        }
+        _ if state.fault == Some(Fault::Busy) => (
+            "Work queue depth exceeded".into(),
+            StatusCode::INTERNAL_SERVER_ERROR,
+        ),
         _ if authorization != state.credentials.authorization().ok() => {
             (String::new(), StatusCode::UNAUTHORIZED)
         }

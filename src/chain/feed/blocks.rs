@@ -64,10 +64,15 @@ impl Fetcher {
     async fn next(&mut self) -> Result<Option<Vec<(BlockRef, Bytes)>>, NodeError> {
         if self.known.is_empty() && !self.heights.is_empty() {
             let (first, end) = (*self.heights.start(), *self.heights.end());
-            let hashes = self.node.block_hashes(first..=end.min(first + HASHES_AHEAD - 1)).await?;
+            let hashes = self
+                .node
+                .block_hashes(first..=end.min(first + HASHES_AHEAD - 1))
+                .await?;
             let found = hashes.into_iter().map_while(|hash| hash);
             let blocks = found.zip(self.heights.by_ref());
-            self.known = blocks.map(|(hash, height)| BlockRef { height, hash }).collect();
+            self.known = blocks
+                .map(|(hash, height)| BlockRef { height, hash })
+                .collect();
         }
         let wanted = self.known.iter().take(self.batch_blocks);
         let hashes: Vec<BlockHash> = wanted.map(|block| block.hash).collect();
@@ -79,7 +84,9 @@ impl Fetcher {
         let most = MAX_BATCH_BLOCKS.min(2 * raws.len());
         self.batch_blocks = (TARGET_BATCH_BYTES / largest).clamp(1, most);
         let blocks = self.known.drain(..raws.len());
-        Ok(Some(blocks.zip(raws.into_iter().map(Bytes::from)).collect()))
+        Ok(Some(
+            blocks.zip(raws.into_iter().map(Bytes::from)).collect(),
+        ))
     }
 }
 

@@ -38,13 +38,17 @@ impl Lookups {
     }
 
     /// Supplies the blocks until they want nothing more.
-    pub async fn supply(self, mut blocks: Vec<ScannedBlock>) -> Result<Vec<ScannedBlock>, NodeError> {
+    pub async fn supply(
+        self,
+        mut blocks: Vec<ScannedBlock>,
+    ) -> Result<Vec<ScannedBlock>, NodeError> {
         loop {
             let wanted: HashSet<_> = blocks.iter().flat_map(ScannedBlock::wanted).collect();
             if wanted.is_empty() {
                 return Ok(blocks);
             }
-            let mut give = |earlier: &Transaction| blocks.iter_mut().for_each(|b| b.supply(earlier));
+            let mut give =
+                |earlier: &Transaction| blocks.iter_mut().for_each(|b| b.supply(earlier));
             let mut missing = VecDeque::new();
             for txid in wanted {
                 match lock(&self.recent).by_txid.get(&txid) {
@@ -53,7 +57,11 @@ impl Lookups {
                 }
             }
             while !missing.is_empty() {
-                let txids = missing.iter().copied().take(TRANSACTIONS_PER_CALL).collect();
+                let txids = missing
+                    .iter()
+                    .copied()
+                    .take(TRANSACTIONS_PER_CALL)
+                    .collect();
                 for earlier in self.node.transactions(txids).await? {
                     missing.pop_front();
                     give(&earlier);
@@ -85,7 +93,8 @@ impl Recent {
             }
         }
         let txids: Vec<_> = transactions.iter().map(Transaction::txid).collect();
-        self.by_txid.extend(txids.iter().copied().zip(transactions.iter().cloned()));
+        self.by_txid
+            .extend(txids.iter().copied().zip(transactions.iter().cloned()));
         self.oldest_first.push_back((txids, cost));
         self.bytes += cost;
     }

@@ -71,7 +71,8 @@ impl BlockFeed {
                 (self.scanned, self.detour, self.ready) = Default::default();
                 return Err(error);
             }
-            let parent_differs = |next: &ScannedBlock| parent.is_some_and(|p| p != next.block.parent);
+            let parent_differs =
+                |next: &ScannedBlock| parent.is_some_and(|p| p != next.block.parent);
             if self.ready.front().is_some_and(parent_differs) {
                 return Ok(Fed::Diverged);
             }
@@ -108,13 +109,16 @@ impl BlockFeed {
 fn scan_ahead(node: &CoinNode, lookups: &Lookups, heights: &RangeInclusive<u64>) -> Scanned {
     let blocks = BlockStream::start(node.clone(), heights.clone());
     let state = (node.clone(), lookups.clone(), blocks);
-    Ahead::spawn(stream::try_unfold(state, async |(node, lookups, mut blocks)| {
-        let Some(batch) = blocks.next().await.transpose()? else {
-            return Ok(None);
-        };
-        let scanned = scan(&node, lookups.clone(), batch).await?;
-        Ok(Some((scanned, (node, lookups, blocks))))
-    }))
+    Ahead::spawn(stream::try_unfold(
+        state,
+        async |(node, lookups, mut blocks)| {
+            let Some(batch) = blocks.next().await.transpose()? else {
+                return Ok(None);
+            };
+            let scanned = scan(&node, lookups.clone(), batch).await?;
+            Ok(Some((scanned, (node, lookups, blocks))))
+        },
+    ))
 }
 
 async fn scan(
@@ -124,7 +128,10 @@ async fn scan(
 ) -> Result<Vec<ScannedBlock>, NodeError> {
     let params = node.params();
     let has_segwit = params.bech32_prefix.is_some();
-    if let Some((at, _)) = batch.iter().find(|(_, block)| has_segwit && block.lacks_witnesses()) {
+    if let Some((at, _)) = batch
+        .iter()
+        .find(|(_, block)| has_segwit && block.lacks_witnesses())
+    {
         return Err(node.unusable(format_args!(
             "it sent block {} ({}) without witnesses; remove rpcserialversion=0 from its settings",
             at.height, at.hash

@@ -47,7 +47,9 @@ impl CallError {
 
     /// Whether a complete index was searched in vain.
     pub fn is_unknown_transaction(&self) -> bool {
-        self.is_code(code::NOT_FOUND) && !self.mentions(NO_TXINDEX) && !self.mentions(TXINDEX_BUILDING)
+        self.is_code(code::NOT_FOUND)
+            && !self.mentions(NO_TXINDEX)
+            && !self.mentions(TXINDEX_BUILDING)
     }
 
     /// Whether waiting cannot help.

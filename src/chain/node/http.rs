@@ -25,7 +25,10 @@ pub(super) struct Http {
 
 impl Http {
     pub fn new(url: &Url, credentials: Credentials) -> Self {
-        #[expect(deprecated, reason = "ring has no post-quantum keys, but needs no cmake to build")]
+        #[expect(
+            deprecated,
+            reason = "ring has no post-quantum keys, but needs no cmake to build"
+        )]
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
@@ -50,7 +53,10 @@ impl Http {
 
     /// Posts a JSON request, and reads a JSON reply of at most `limit_bytes`.
     pub fn post<T: DeserializeOwned>(&self, body: &[u8], limit_bytes: u64) -> Result<T, CallError> {
-        let authorization = self.credentials.authorization().map_err(CallError::Failed)?;
+        let authorization = self
+            .credentials
+            .authorization()
+            .map_err(CallError::Failed)?;
         let mut request = self
             .agent
             .post(self.url.as_str())
@@ -69,12 +75,15 @@ impl Http {
         }
         let mut reply = Vec::with_capacity(announced as usize);
         let mut reader = response.body_mut().as_reader().take(limit_bytes + 1);
-        let length = reader.read_to_end(&mut reply).map_err(|e| unreachable(e.into()))?;
+        let length = reader
+            .read_to_end(&mut reply)
+            .map_err(|e| unreachable(e.into()))?;
         if length as u64 > limit_bytes {
             return Err(CallError::TooLarge);
         }
         // An RPC error is JSON too, but older nodes send it with a status of 404 or 500.
-        serde_json::from_slice(&reply).map_err(|_| self.not_json(response.status().as_u16(), &reply))
+        serde_json::from_slice(&reply)
+            .map_err(|_| self.not_json(response.status().as_u16(), &reply))
     }
 
     fn not_json(&self, status: u16, reply: &[u8]) -> CallError {
@@ -96,5 +105,7 @@ fn unreachable(error: ureq::Error) -> CallError {
         ureq::Error::Io(error) => error.to_string(),
         other => other.to_string(),
     };
-    CallError::Failed(format!("no answer ({cause}); check that it is running, and rpc_url"))
+    CallError::Failed(format!(
+        "no answer ({cause}); check that it is running, and rpc_url"
+    ))
 }

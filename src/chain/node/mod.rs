@@ -136,24 +136,44 @@ impl CoinNode {
     }
 
     /// The first of these blocks, as many as fit in one reply and at least one.
-    pub(super) async fn raw_blocks(&self, hashes: Vec<BlockHash>) -> Result<Vec<Vec<u8>>, NodeError> {
+    pub(super) async fn raw_blocks(
+        &self,
+        hashes: Vec<BlockHash>,
+    ) -> Result<Vec<Vec<u8>>, NodeError> {
         let checked = |(raw, hash): (Result<Vec<u8>, _>, _)| match raw? {
             raw if Block::hash_of(&raw) == Some(hash) => Ok(raw),
             _ => Err(CallError::Garbled),
         };
-        self.call(move |rpc| rpc.blocks(&hashes)?.into_iter().zip(hashes.iter().copied()).map(checked).collect())
-            .await
+        self.call(move |rpc| {
+            rpc.blocks(&hashes)?
+                .into_iter()
+                .zip(hashes.iter().copied())
+                .map(checked)
+                .collect()
+        })
+        .await
     }
 
     /// The first of these transactions, as many as fit in one reply and at least one.
-    pub(super) async fn transactions(&self, txids: Vec<Txid>) -> Result<Vec<Transaction>, NodeError> {
+    pub(super) async fn transactions(
+        &self,
+        txids: Vec<Txid>,
+    ) -> Result<Vec<Transaction>, NodeError> {
         let coin = self.params().chain.coin;
         let checked = move |(raw, txid): (Result<Vec<u8>, CallError>, _)| {
             let transaction = Transaction::parse(coin, raw?.into()).ok();
-            transaction.filter(|found| found.txid() == txid).ok_or(CallError::Garbled)
+            transaction
+                .filter(|found| found.txid() == txid)
+                .ok_or(CallError::Garbled)
         };
-        self.call(move |rpc| rpc.transactions(&txids)?.into_iter().zip(txids.iter().copied()).map(checked).collect())
-            .await
+        self.call(move |rpc| {
+            rpc.transactions(&txids)?
+                .into_iter()
+                .zip(txids.iter().copied())
+                .map(checked)
+                .collect()
+        })
+        .await
     }
 
     pub(super) fn unavailable(&self, reason: impl fmt::Display) -> NodeError {
@@ -167,7 +187,11 @@ impl CoinNode {
     fn wrong_chain(&self, genesis: BlockHash) -> String {
         let theirs = ChainParams::all().find(|params| params.genesis == genesis);
         let theirs = theirs.map_or("an unknown chain".into(), |params| params.chain.to_string());
-        let ChainParams { chain, genesis: ours, .. } = self.params();
+        let ChainParams {
+            chain,
+            genesis: ours,
+            ..
+        } = self.params();
         format!(
             "it is on {theirs} (genesis {genesis}), not on {chain} (genesis {ours}); \
              correct rpc_url, coin or network"
