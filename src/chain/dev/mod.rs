@@ -107,6 +107,11 @@ impl DevChain {
             .expect("accounts use standard scripts")
     }
 
+    /// The time that a block mined now gets.
+    pub fn now() -> u64 {
+        jiff::Timestamp::now().as_second().unsigned_abs()
+    }
+
     pub fn tip(&self) -> BlockRef {
         lock(&self.state).blocks.tip()
     }
@@ -117,7 +122,7 @@ impl DevChain {
     ///
     /// As all mining does: if a payment's address is not of this chain, or the disk is full.
     pub fn mine(&self, transactions: &[DevTransaction]) -> BlockRef {
-        self.mine_at(now(), transactions)
+        self.mine_at(Self::now(), transactions)
     }
 
     /// Mines a block with this Unix time, which may be earlier than its parent's.
@@ -135,7 +140,7 @@ impl DevChain {
         let mut state = lock(&self.state);
         state.blocks.invalidate(depth);
         for transactions in blocks {
-            state.mine(now(), transactions);
+            state.mine(Self::now(), transactions);
         }
         state.blocks.tip()
     }
@@ -158,8 +163,4 @@ fn login(user: &str, password: &str) -> Credentials {
         user: user.to_owned(),
         password: password.to_owned(),
     }
-}
-
-fn now() -> u64 {
-    jiff::Timestamp::now().as_second().unsigned_abs()
 }
