@@ -21,7 +21,7 @@ const IN_USE: &str = "it is already in use by another xchaind process; stop that
 
 /// Held until it is dropped or the process ends, however that happens.
 pub struct Claim {
-    _directory: File,
+    directory: File,
     _databases: Vec<AbortOnDropHandle<()>>,
 }
 
@@ -42,9 +42,16 @@ impl Claim {
             }
         }
         Ok(Self {
-            _directory: directory,
+            directory,
             _databases: databases,
         })
+    }
+}
+
+impl Drop for Claim {
+    /// Closing is not enough while a child that is being spawned has a copy of the descriptor.
+    fn drop(&mut self) {
+        self.directory.unlock().ok();
     }
 }
 
