@@ -25,7 +25,6 @@ pub struct ChainParams {
     pub fee_script: Vec<u8>,
     #[serde(default)]
     pub envelope_height: Gate,
-    pub rpc_port: u16,
     #[serde(skip)]
     pub decoder_gates: DecoderGates,
 }
