@@ -103,7 +103,7 @@ impl DatabaseLock {
             match self.take().await {
                 Err(StoreError::Unavailable(reason)) => {
                     if reported.as_ref() != Some(&reason) {
-                        tracing::warn!(database = %self.store, ?reason, "waiting for MariaDB");
+                        tracing::warn!(database = %self.store, reason, "waiting for MariaDB");
                     }
                     reported = Some(reason);
                     tokio::time::sleep(backoff.next_delay()).await;
