@@ -1,1 +1,86 @@
-//! The token rules. No I/O happens here.
+//! The token ledger: every rule, as a pure function from a decoded block to the rows it changes.
+//!
+//! `docs/ledger.md` lists the actions and the verdicts that are this node's own.
+
+mod actions;
+pub mod audit;
+mod block;
+mod checks;
+mod context;
+mod entries;
+mod fees;
+pub mod genesis;
+pub mod hashes;
+mod lists;
+mod offers;
+pub mod rules;
+pub mod scenario;
+mod seal;
+mod state;
+pub mod traffic;
+mod verdict;
+pub mod wire;
+
+use std::sync::Arc;
+
+pub use actions::{Support, layout_of, support};
+use context::Context;
+use genesis::Genesis;
+use rules::Rules;
+use state::State;
+pub use verdict::Halt;
+
+use crate::chain::ChainId;
+use crate::decoder::DecodedBlock;
+use crate::storage::changes::BlockDelta;
+use crate::storage::live::LiveState;
+use crate::storage::registry::{MalformedRow, Row, Table};
+
+pub struct Ledger {
+    rules: &'static Rules,
+    genesis: Option<Arc<Genesis>>,
+    state: State,
+}
+
+impl Ledger {
+    pub fn new(chain: ChainId) -> Self {
+        Self {
+            rules: Rules::of(chain),
+            genesis: None,
+            state: State::default(),
+        }
+    }
+
+    /// Without its genesis, a chain that has one halts at that height.
+    pub fn with_genesis(self, genesis: Option<Arc<Genesis>>) -> Self {
+        Self { genesis, ..self }
+    }
+
+    /// After a halt the state is partly changed, so the ledger must be dropped.
+    pub fn apply(&mut self, block: &DecodedBlock) -> Result<BlockDelta, Halt> {
+        let mut cx = Context::new(&mut self.state, self.rules, block.block.height, block.time);
+        block::run(&mut cx, block, self.genesis.as_deref())?;
+        Ok(BlockDelta {
+            block: block.block,
+            parent: block.parent,
+            changes: cx.seal()?,
+        })
+    }
+}
+
+impl LiveState for Ledger {
+    const TABLES: &'static [&'static Table] = State::TABLES;
+
+    fn put(&mut self, table: &Table, row: Row) -> Result<(), MalformedRow> {
+        self.state.load(table, row, true)
+    }
+
+    fn remove(&mut self, table: &Table, row: Row) -> Result<(), MalformedRow> {
+        self.state.load(table, row, false)
+    }
+
+    fn settle(&mut self) -> Result<(), String> {
+        self.state.addresses.settle()?;
+        self.state.ticks.settle()
+    }
+}

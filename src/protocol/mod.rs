@@ -3,6 +3,9 @@
 //! The protocol is defined by a JavaScript program on MariaDB, so the way those two read numbers
 //! and compare strings is consensus.
 
+mod amount;
 pub mod collation;
 pub mod js;
 pub mod names;
+
+pub use amount::Amount;

@@ -44,6 +44,15 @@ impl Changes {
         self.replace(None, Some(row));
     }
 
+    /// Adds the row to `table`, whose columns have the same types as those of `R`'s own.
+    pub fn insert_into<R: TableRow>(&mut self, table: &'static Table, row: R) {
+        self.0.push(Change {
+            table,
+            before: None,
+            after: Some(row.into_row()),
+        });
+    }
+
     /// Records a keyed row going from `before` to `after`. Equal rows record nothing.
     pub fn replace<R: TableRow>(&mut self, before: Option<R>, after: Option<R>) {
         let table = R::TABLE;

@@ -28,7 +28,10 @@ fn migrations(database: Database) -> &'static [Script] {
             script!("decoder/0001_protocol.sql"),
             script!("decoder/0002_decoder_state.sql"),
         ],
-        Database::Indexer => &[script!("indexer/0001_protocol.sql")],
+        Database::Indexer => &[
+            script!("indexer/0001_protocol.sql"),
+            script!("indexer/0002_ledger_state.sql"),
+        ],
     }
 }
 

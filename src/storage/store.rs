@@ -36,7 +36,7 @@ impl Database {
     pub fn tables(self) -> &'static [&'static Table] {
         match self {
             Self::Decoder => registry::decoder::TABLES,
-            Self::Indexer => registry::indexer::TABLES,
+            Self::Indexer => &registry::indexer::TABLES,
         }
     }
 }

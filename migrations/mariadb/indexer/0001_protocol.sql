@@ -1077,7 +1077,7 @@ CREATE TABLE IF NOT EXISTS `index_coins` (
     `id` BIGINT UNSIGNED NOT NULL AUTO_INCREMENT,
     `coin` VARCHAR(250) NOT NULL,
     PRIMARY KEY (`id`),
-    UNIQUE KEY `coin` (`coin`)
+    KEY `coin` (`coin`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_general_ci;
 
 CREATE TABLE IF NOT EXISTS `index_fiats` (
@@ -1085,7 +1085,7 @@ CREATE TABLE IF NOT EXISTS `index_fiats` (
     `code` VARCHAR(250) NOT NULL,
     `name` VARCHAR(250),
     PRIMARY KEY (`id`),
-    UNIQUE KEY `code` (`code`)
+    KEY `code` (`code`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_general_ci;
 
 INSERT IGNORE INTO `index_fiats` VALUES
@@ -1113,7 +1113,7 @@ CREATE TABLE IF NOT EXISTS `index_mime_types` (
     `id` BIGINT UNSIGNED NOT NULL AUTO_INCREMENT,
     `type` VARCHAR(255) NOT NULL,
     PRIMARY KEY (`id`),
-    UNIQUE KEY `type` (`type`)
+    KEY `type` (`type`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_general_ci;
 
 CREATE TABLE IF NOT EXISTS `index_pubkeys` (
@@ -1260,11 +1260,9 @@ CREATE TABLE IF NOT EXISTS `mappings_actions` (
 
 CREATE TABLE IF NOT EXISTS `mappings_files` (
     `action_index` BIGINT UNSIGNED NOT NULL,
-    `type_id` TINYINT UNSIGNED,
+    `type_id` TINYINT UNSIGNED NOT NULL,
     `id` BIGINT UNSIGNED NOT NULL,
-    `node_row` BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE,
-    PRIMARY KEY (`node_row`),
-    KEY `action_index` (`action_index`),
+    PRIMARY KEY (`action_index`, `type_id`, `id`),
     KEY `type_id` (`type_id`),
     KEY `id` (`id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_general_ci;

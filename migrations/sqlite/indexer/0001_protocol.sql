@@ -985,10 +985,10 @@ CREATE INDEX `mappings_actions_action_index` ON `mappings_actions` (`action_inde
 
 CREATE TABLE `mappings_files` (
     `action_index` INTEGER NOT NULL,
-    `type_id` INTEGER,
-    `id` INTEGER NOT NULL
+    `type_id` INTEGER NOT NULL,
+    `id` INTEGER NOT NULL,
+    PRIMARY KEY (`action_index`, `type_id`, `id`)
 );
-CREATE INDEX `mappings_files_action_index` ON `mappings_files` (`action_index`);
 
 CREATE TABLE `markets` (
     `id` INTEGER NOT NULL,

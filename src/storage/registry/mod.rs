@@ -9,6 +9,6 @@ pub mod node;
 mod table;
 mod value;
 
-pub(crate) use table::tables;
 pub use table::{Column, Kind, MalformedRow, Scope, Table, TableRow};
+pub(crate) use table::{column_name, tables};
 pub use value::{Cell, Row, Value};

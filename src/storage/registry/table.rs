@@ -128,6 +128,14 @@ pub struct MalformedRow {
     pub column: &'static str,
 }
 
+/// The column of a field that had to be written as a raw identifier, such as `r#type`.
+pub const fn column_name(field: &'static str) -> &'static str {
+    match field.as_bytes() {
+        [b'r', b'#', ..] => field.split_at(2).1,
+        _ => field,
+    }
+}
+
 /// Declares row structs with their tables, and a constant `TABLES` that lists them.
 macro_rules! tables {
     ($(
@@ -148,14 +156,14 @@ macro_rules! tables {
 
             const _: () = {
                 use $crate::storage::registry::{
-                    Cell, Column, Kind::*, MalformedRow, Row, Scope::*, Table, TableRow,
+                    Cell, Column, Kind::*, MalformedRow, Row, Scope::*, Table, TableRow, column_name,
                 };
 
                 impl TableRow for $row {
                     const TABLE: &'static Table = &Table {
                         name: $name,
                         scope: $scope,
-                        columns: &[$(Column { name: stringify!($column), kind: $kind }),+],
+                        columns: &[$(Column { name: column_name(stringify!($column)), kind: $kind }),+],
                     };
 
                     fn into_row(self) -> Row {

@@ -1,0 +1,209 @@
+//! Each chain's constants and activation gates, from `config/ledger.toml`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+use serde::Deserialize;
+
+use crate::chain::{ChainId, Coin, Network};
+
+/// Declares the gates that the rules read, each named as in the file but in lower case.
+macro_rules! gates {
+    ($($gate:ident),+ $(,)?) => {
+        /// Which rule changes hold in one block.
+        #[derive(Clone, Copy, Debug)]
+        pub struct Gates {
+            $(pub $gate: bool,)+
+        }
+
+        const GATE_NAMES: &[&str] = &[$(stringify!($gate)),+];
+
+        impl Rules {
+            pub fn gates(&self, height: u64, time: u64) -> Gates {
+                let mut reached = self.gates.iter().map(|start| start.is_reached(height, time));
+                Gates { $($gate: reached.next() == Some(true),)+ }
+            }
+        }
+    };
+}
+
+gates! {
+    batch_cost_weighting,
+    batch_issuance_limits,
+    batch_subaction_normalization,
+    coinpay_expire_token_amount,
+    coinpay_native_reciprocity,
+    dispense_while_cancelling,
+    dispenser_caps,
+    dispenser_close_per_unit,
+    dispenser_freshness,
+    dispenser_give_amount,
+    dispenser_ownership_cancel,
+    exact_amounts,
+    fix_output_fanout,
+    hashed_bets,
+    hashed_supply,
+    issuance_fee,
+    issue_mint_supply_cumulative_cap,
+    legacy_fee_numeric_dbhits,
+    list_edits,
+    lock_max_supply_exact,
+    mint_self_minted_only,
+    sleep_respects_lock_sleep,
+    strict_references,
+    uncapped_max_supply_zero,
+}
+
+/// `config/ledger.toml` explains each field.
+#[derive(Debug)]
+pub struct Rules {
+    pub chain: ChainId,
+    pub gas_address: String,
+    pub donation_address: String,
+    pub genesis: Option<GenesisPin>,
+    names: HashMap<String, Start>,
+    /// In the order of `GATE_NAMES`.
+    gates: Vec<Start>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GenesisPin {
+    pub height: u64,
+    pub sha256: String,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Start {
+    height: u64,
+    time: u64,
+}
+
+impl Start {
+    fn is_reached(self, height: u64, time: u64) -> bool {
+        height >= self.height && time >= self.time
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    activation: Vec<Activation>,
+    chains: BTreeMap<Coin, BTreeMap<Network, Constants>>,
+    roles: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Activation {
+    time: u64,
+    height: u64,
+    heights: BTreeMap<Coin, u64>,
+    testnet_heights: BTreeMap<Coin, u64>,
+    names: Vec<String>,
+    rules: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Constants {
+    gas_address: String,
+    donation_address: String,
+    genesis: Option<GenesisPin>,
+}
+
+impl Activation {
+    fn start(&self, ChainId { coin, network }: ChainId) -> Start {
+        match network {
+            Network::Mainnet => Start {
+                height: *self.heights.get(&coin).unwrap_or(&self.height),
+                time: self.time,
+            },
+            Network::Testnet => Start {
+                height: *self.testnet_heights.get(&coin).unwrap_or(&0),
+                time: 0,
+            },
+            Network::Regtest => Start::default(),
+        }
+    }
+}
+
+static FILE: LazyLock<File> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../config/ledger.toml")).expect("ledger.toml is well formed")
+});
+
+static RULES: LazyLock<BTreeMap<ChainId, Rules>> = LazyLock::new(|| {
+    let chains = Coin::ALL
+        .into_iter()
+        .flat_map(|coin| Network::ALL.map(|network| ChainId::new(coin, network)));
+    chains
+        .map(|chain| (chain, Rules::from_file(chain)))
+        .collect()
+});
+
+static ROLES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    let roles = FILE.roles.iter();
+    roles
+        .flat_map(|(role, addresses)| {
+            addresses
+                .iter()
+                .map(|address| (address.as_str(), role.as_str()))
+        })
+        .collect()
+});
+
+pub(super) fn role_of(address: &str) -> Option<&'static str> {
+    ROLES.get(address).copied()
+}
+
+impl Rules {
+    pub fn of(chain: ChainId) -> &'static Self {
+        &RULES[&chain]
+    }
+
+    fn from_file(chain: ChainId) -> Self {
+        let constants = &FILE.chains[&chain.coin][&chain.network];
+        let gate = |gate: &&str| {
+            let has_gate = |activation: &&Activation| {
+                activation
+                    .names
+                    .iter()
+                    .chain(&activation.rules)
+                    .any(|name| name.eq_ignore_ascii_case(gate))
+            };
+            FILE.activation
+                .iter()
+                .find(has_gate)
+                .expect("each gate has an activation")
+                .start(chain)
+        };
+        let activations = FILE.activation.iter();
+        Self {
+            chain,
+            gas_address: constants.gas_address.clone(),
+            donation_address: constants.donation_address.clone(),
+            genesis: constants.genesis.clone(),
+            names: activations
+                .flat_map(|activation| {
+                    activation
+                        .names
+                        .iter()
+                        .map(move |name| (name.clone(), activation.start(chain)))
+                })
+                .collect(),
+            gates: GATE_NAMES.iter().map(gate).collect(),
+        }
+    }
+
+    /// Whether the protocol's table has the name, as an action or as a rule change.
+    pub(super) fn is_defined(&self, name: &str) -> bool {
+        self.names.contains_key(name)
+    }
+
+    pub(super) fn is_active(&self, name: &str, height: u64, time: u64) -> bool {
+        self.names
+            .get(name)
+            .is_some_and(|start| start.is_reached(height, time))
+    }
+}
