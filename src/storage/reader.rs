@@ -142,6 +142,12 @@ impl Reader {
             .await
     }
 
+    /// A whole table, by its numeric key or, if it has none, in the order of insertion.
+    pub async fn rows_as_written(&mut self, table: &Table) -> Result<Vec<Row>, StoreError> {
+        let clause = format!("ORDER BY t.{}", self.connection.dialect().row_id());
+        self.rows(table, &clause).await
+    }
+
     /// As `scan`, for few enough rows to hold.
     pub async fn rows(&mut self, table: &Table, clause: &str) -> Result<Vec<Row>, StoreError> {
         self.connection.fetch(&select_sql(table, clause), []).await

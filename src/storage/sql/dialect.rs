@@ -23,6 +23,14 @@ impl Dialect {
         }
     }
 
+    /// Stands for a table's integer primary key, be it a hidden one.
+    pub fn row_id(self) -> &'static str {
+        match self {
+            Self::Sqlite => "_rowid_",
+            Self::MariaDb => "_rowid",
+        }
+    }
+
     pub fn list_tables(self) -> &'static str {
         match self {
             Self::Sqlite => "SELECT name FROM sqlite_schema WHERE type = 'table'",
