@@ -163,7 +163,9 @@ fn triggered(cx: &Context, payment: &Payment, paid: &Amount) -> Vec<Offer> {
 fn affordable_units(cx: &Context, dispenser: &Offer, available: &Amount) -> Check<Amount> {
     match dispenser.pricing {
         Pricing::Oracle => {
-            return Err(cx.without_prices("a sale at an oracle's price", "no matching oracle price"));
+            return Err(
+                cx.without_prices("a sale at an oracle's price", "no matching oracle price")
+            );
         }
         Pricing::Fiat => {
             return Err(cx.without_prices("a sale at a fiat price", "no matching price snapshot"));

@@ -65,13 +65,13 @@ impl<'a> Composer<'a> {
             .nth(position)
         {
             self.account = 0;
-            let (supply, callback) = if tick == GAS_TICK {
-                (1_000, "")
+            let callback = if tick == GAS_TICK {
+                String::new()
             } else {
-                (0, GAS_TICK)
+                format!("{}{GAS_TICK}|0.001", "|".repeat(9))
             };
             return Some(format!(
-                "ISSUE|0|{tick}||10000|{decimals}|A sample token|{supply}|||||||||{callback}|0.001"
+                "ISSUE|0|{tick}||10000|{decimals}|A sample token|1000{callback}"
             ));
         }
         let is_short = all().any(|(tick, _)| self.balance(tick) < 50.into());

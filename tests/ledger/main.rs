@@ -1,0 +1,7 @@
+//! The ledger's rules, run in memory.
+
+mod memory;
+mod property;
+mod story;
+mod tokens;
+mod trading;

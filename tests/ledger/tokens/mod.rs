@@ -1,0 +1,1 @@
+//! The actions that make, move, govern and describe tokens.

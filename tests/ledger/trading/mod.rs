@@ -1,0 +1,1 @@
+//! Offers, and the actions that settle and close them.
