@@ -2,11 +2,19 @@
 //!
 //! `docs/architecture.md` explains how the modules fit together.
 
+pub mod actors;
+pub mod api;
 mod backoff;
 pub mod chain;
+pub mod cli;
+pub mod config;
 pub mod decoder;
+mod files;
 pub mod ledger;
 pub mod limits;
+mod messages;
 pub mod probe;
 pub mod protocol;
+pub mod simulation;
 pub mod storage;
+pub mod sync;

@@ -35,6 +35,7 @@ pub const LONGEST_RESTART_DELAY: Duration = Duration::from_secs(30);
 pub const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(1_200);
 
 pub const CONFIG_BYTES: u64 = MIB as u64;
+pub const GENESIS_BYTES: u64 = 64 * MIB as u64;
 pub const SCENARIO_BYTES: u64 = 256 * MIB as u64;
 
 /// Open HTTP connections per listener; further ones wait to be accepted.

@@ -12,15 +12,6 @@ use xchaind::storage::live::LiveState;
 use crate::data;
 use crate::tables::Tables;
 
-const TABLES: [&str; 7] = [
-    "blocks",
-    "transactions",
-    "transaction_outputs",
-    "dispensers",
-    "index_addresses",
-    "index_transactions",
-    "pubkeys",
-];
 const FORK_HEIGHT: usize = 436;
 
 fn params() -> &'static ChainParams {
@@ -91,7 +82,7 @@ impl Node {
 
     fn assert_tables(&self, folder: &str) {
         let tables = Tables::of(&self.deltas);
-        for table in TABLES {
+        for table in data::DECODER_TABLES {
             let (found, expected) = (
                 tables.dump(table),
                 data::text(&format!("{folder}/{table}.jsonl")),
@@ -125,7 +116,7 @@ fn a_decoder_that_was_unwound_to_nothing_decodes_as_a_new_one() {
 fn the_load_chain_gives_the_reference_tables() {
     let tables = Tables::of(&Node::synced_to("load/chain.hex.gz").deltas);
     let expected = data::json("load/expected.json");
-    for table in TABLES {
+    for table in data::DECODER_TABLES {
         assert_eq!(
             data::sha256(tables.dump(table)),
             expected["tables"][table]["sha256"],

@@ -3,5 +3,6 @@
 mod blocks;
 mod carriers;
 mod chains;
+#[path = "../support/data.rs"]
 mod data;
 mod tables;

@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use indexmap::IndexSet;
-use serde_json::json;
 use xchaind::storage::changes::{BlockDelta, Change};
 use xchaind::storage::registry::{Column, Kind, Row, Table, Value};
 
-use crate::data::to_hex;
+use crate::data;
 
 #[derive(Default)]
 pub struct Tables {
@@ -96,17 +95,5 @@ impl Tables {
 }
 
 fn line(table: &Table, row: Row) -> (Row, String) {
-    let cells = table.columns.iter().zip(&row).map(|(column, value)| {
-        let value = match value {
-            Value::Null => json!(null),
-            Value::Int(number) => json!(number),
-            Value::Text(text) => json!(text),
-            Value::Blob(bytes) => json!(to_hex(bytes)),
-        };
-        format!("\"{}\":{value}", column.name)
-    });
-    (
-        row[..2].to_vec(),
-        format!("{{{}}}\n", cells.collect::<Vec<_>>().join(",")),
-    )
+    (row[..2].to_vec(), data::dump_line(table, &row))
 }

@@ -1,0 +1,122 @@
+//! Times a full sync by the real binary, beside the bare fetch of the same blocks.
+//!
+//! With no argument it uses the built-in chain. Each argument is a gzipped file of LTC/regtest
+//! blocks, one in hex on each line, which is loaded into a litecoind.
+
+#[path = "../tests/support/mod.rs"]
+pub mod support;
+
+use std::time::{Duration, Instant};
+
+use xchaind::chain::CoinNode;
+use xchaind::chain::dev::DevChain;
+use xchaind::cli::traffic::Miner;
+use xchaind::storage::Database;
+
+use self::support::litecoind::Litecoind;
+use self::support::process::Process;
+use self::support::site::{Backend, Site, dev_section};
+
+const RUNS: usize = 5;
+
+#[tokio::main]
+async fn main() {
+    let files: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
+    if files.is_empty() {
+        let chain = DevChain::start().await.unwrap();
+        Miner::new(&chain, 1).mine(300, 40);
+        compare("The built-in chain", &dev_section(&chain)).await;
+    }
+    for file in files {
+        let litecoind = Litecoind::start().await;
+        litecoind.load(&support::data::read(file.as_ref()));
+        compare(&file, &litecoind.section()).await;
+    }
+}
+
+async fn compare(name: &str, section: &str) {
+    println!("{name}: the median of {RUNS} runs, and their range");
+    let site = Site::new(Backend::Sqlite, section);
+    let coin_node = site.config.chains[0].coin_node.as_ref().unwrap();
+    report("bare fetch", async || fetch(coin_node).await).await;
+    report("SQLite, decoder alone", async || {
+        sync(Backend::Sqlite, &format!("{section}ledger = false")).await
+    })
+    .await;
+    report("SQLite, with the ledger", async || {
+        sync(Backend::Sqlite, section).await
+    })
+    .await;
+    if std::env::var_os("XCHAIND_TEST_MARIADB").is_some() {
+        report("MariaDB, with the ledger", async || {
+            sync(Backend::MariaDb, section).await
+        })
+        .await;
+    }
+}
+
+async fn report(name: &str, mut run: impl AsyncFnMut() -> (Duration, String)) {
+    let mut runs = Vec::new();
+    for _ in 0..RUNS {
+        runs.push(run().await);
+    }
+    runs.sort();
+    let [least, median, most] = [0, RUNS / 2, RUNS - 1].map(|run| runs[run].0.as_secs_f64());
+    println!(
+        "  {name:25} {median:5.2} s ({least:.2} to {most:.2})  {}",
+        runs[RUNS / 2].1
+    );
+}
+
+/// `getblockhash` and `getblock` for each height in turn, and nothing else.
+async fn fetch(node: &CoinNode) -> (Duration, String) {
+    let tip = node.tip().await.unwrap().best.height;
+    let (started, mut bytes) = (Instant::now(), 0);
+    for height in 0..=tip {
+        let hash = node.block_hashes(height..=height).await.unwrap()[0].unwrap();
+        bytes += node.raw_block(hash).await.unwrap().len();
+    }
+    (
+        started.elapsed(),
+        format!("{} blocks, {:.1} MB", tip + 1, bytes as f64 / 1e6),
+    )
+}
+
+/// From the start of the process, with no database yet, to its exit at the tip.
+async fn sync(backend: Backend, section: &str) -> (Duration, String) {
+    let site = Site::new(backend, section);
+    let (started, mut peak_bytes) = (Instant::now(), 0);
+    let mut process = Process::at(&site, "run --exit-at-tip");
+    while process.exit_status().is_none() {
+        peak_bytes = peak_memory_bytes(process.id()).unwrap_or(peak_bytes);
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    let elapsed = started.elapsed();
+    process.succeeds().await;
+    let mut decoder = site.store(Database::Decoder).connect().await.unwrap();
+    let actions: u64 = decoder
+        .scalar("SELECT COUNT(*) FROM transactions", [])
+        .await
+        .unwrap()
+        .unwrap();
+    (
+        elapsed,
+        format!("{actions} actions, peak RSS {} MB", peak_bytes / 1_000_000),
+    )
+}
+
+/// Linux only.
+fn peak_memory_bytes(process: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kibibytes: u64 = status
+        .split_once("VmHWM:")?
+        .1
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()?;
+    Some(kibibytes * 1024)
+}

@@ -1,0 +1,238 @@
+//! One chain's tree, and what its actors share: addresses, stores and feeds, but no chain data.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use ractor::{Actor, ActorCell, ActorRef, SpawnErr};
+
+use super::action_validator::ActionValidator;
+use super::block_poller::BlockPoller;
+use super::health::{ChainHealth, Health, Role, State};
+use super::ledger_writer::LedgerWriter;
+use super::reorg_handler::ReorgHandler;
+use super::supervisor::{Child, Supervisor};
+use super::worker::child;
+use crate::chain::{ChainId, CoinNode};
+use crate::ledger::genesis::Genesis;
+use crate::messages::{Mailbox, SupervisorMessage, Unwind, WriterRequest};
+use crate::probe::Probe;
+use crate::storage::{Committed, Database, Engine, Store, StoreError, Unwound, Writer};
+use crate::sync::{Feed, Topic};
+
+/// What to run for one chain.
+#[derive(Clone)]
+pub struct ChainPlan {
+    pub id: ChainId,
+    /// Without one, the ledger follows whatever the Decoder DB holds.
+    pub coin_node: Option<CoinNode>,
+    pub ledger: bool,
+    pub genesis: Option<Arc<Genesis>>,
+}
+
+impl ChainPlan {
+    pub fn databases(&self) -> &'static [Database] {
+        Database::of_chain(self.ledger)
+    }
+
+    pub fn stores(&self, engine: &Engine) -> impl Iterator<Item = Store> {
+        self.databases()
+            .iter()
+            .map(|database| engine.store(self.id, *database))
+    }
+}
+
+pub struct Chain {
+    pub plan: ChainPlan,
+    engine: Engine,
+    health: Health,
+    probe: Probe,
+    feeds: [Feed; 2],
+    supervisor: Mutex<Option<ActorRef<SupervisorMessage>>>,
+    pub(super) poller: Mailbox<Unwind>,
+    pub(super) validator: Mailbox<Unwind>,
+    pub(super) writer: Mailbox<WriterRequest>,
+    pub(super) reorg_handler: Mailbox<Infallible>,
+}
+
+impl Chain {
+    pub(super) fn new(plan: ChainPlan, engine: Engine, health: Health, probe: Probe) -> Self {
+        Self {
+            feeds: Database::ALL.map(|database| {
+                Feed::new(Topic {
+                    chain: plan.id,
+                    database,
+                })
+            }),
+            plan,
+            engine,
+            health,
+            probe,
+            supervisor: Mutex::default(),
+            poller: Mailbox::new(Role::BlockPoller.name()),
+            validator: Mailbox::new(Role::ActionValidator.name()),
+            writer: Mailbox::new(Role::LedgerWriter.name()),
+            reorg_handler: Mailbox::new(Role::ReorgHandler.name()),
+        }
+    }
+
+    pub fn store(&self, database: Database) -> Store {
+        self.engine.store(self.plan.id, database)
+    }
+
+    pub fn feed(&self, database: Database) -> &Feed {
+        &self.feeds[database as usize]
+    }
+
+    /// Kills an actor where it stands, and returns once it is back. `false` if there is none such.
+    pub async fn restart(&self, actor: &str) -> bool {
+        let supervisor = self
+            .supervisor
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
+        let Some(supervisor) = supervisor else {
+            return false;
+        };
+        let request = |reply| SupervisorMessage::Restart(actor.to_owned(), reply);
+        supervisor
+            .call(request, None)
+            .await
+            .is_ok_and(|found| found.unwrap_or(false))
+    }
+
+    /// Tells a chain without a poller that someone else has changed its Decoder DB.
+    pub async fn decoder_changed(&self) -> Result<(), StoreError> {
+        let tip = self.store(Database::Decoder).reader().await?.tip().await?;
+        self.report(|health| health.decoder.tip = tip);
+        self.validator.wake();
+        Ok(())
+    }
+
+    pub(super) fn probe(&self, role: Role) -> Probe {
+        self.probe.for_actor(role.name())
+    }
+
+    pub(super) fn report<T>(&self, change: impl FnOnce(&mut ChainHealth) -> T) -> T {
+        self.health.update(self.plan.id, change)
+    }
+
+    pub(super) fn is_halted(&self, role: Role) -> bool {
+        self.report(|health| {
+            health
+                .actors
+                .get(&role)
+                .is_some_and(|actor| matches!(actor.state, State::Halted(_)))
+        })
+    }
+
+    /// Opens a store for writing, and makes known where it stands: the last writer may have died
+    /// between a commit and its announcement.
+    pub(super) async fn take_over(
+        &self,
+        database: Database,
+        role: Role,
+    ) -> Result<Writer, StoreError> {
+        let mut writer = self.store(database).writer(self.probe(role)).await?;
+        let tip = writer.reader().tip().await?;
+        self.feed(database).resume(writer.reader()).await?;
+        self.report(|health| health.store_mut(database).tip = tip);
+        Ok(writer)
+    }
+
+    pub(super) fn announce_commit(&self, database: Database, committed: &Committed) {
+        self.feed(database).publish_blocks(committed);
+        let tip = committed.blocks.last().map(|delta| delta.block);
+        self.report(|health| {
+            let store = health.store_mut(database);
+            store.tip = tip.or(store.tip);
+            store.blocks_committed += committed.blocks.len() as u64;
+        });
+    }
+
+    pub(super) async fn announce_reorg(
+        &self,
+        database: Database,
+        unwound: &Unwound,
+        writer: &mut Writer,
+    ) -> Result<(), StoreError> {
+        let (first, depth) = (*unwound.heights.start(), unwound.depth());
+        tracing::warn!(chain = %self.plan.id, database = database.name(), first, depth, "unwound a reorg");
+        self.feed(database)
+            .publish_reorg(first, writer.reader())
+            .await?;
+        self.report(|health| {
+            let store = health.store_mut(database);
+            store.tip = unwound.tip;
+            store.reorgs += 1;
+            store.blocks_unwound += depth;
+        });
+        Ok(())
+    }
+
+    pub(super) fn set_state(&self, role: Role, state: State) {
+        let previous = self.report(|health| {
+            let actor = health.actors.entry(role).or_default();
+            actor.restarts +=
+                u64::from(actor.state == State::Restarting && state == State::Starting);
+            if let Some(reason) = state.reason() {
+                actor.last_error = Some(reason.to_owned());
+            }
+            std::mem::replace(&mut actor.state, state.clone())
+        });
+        let (chain, actor) = (self.plan.id, role.name());
+        match &state {
+            _ if state == previous => {}
+            State::Waiting(reason) => tracing::warn!(%chain, actor, reason, "waiting"),
+            State::Halted(reason) => tracing::error!(%chain, actor, reason, "halted"),
+            State::Running if previous.reason().is_some() => {
+                tracing::info!(%chain, actor, "running again")
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn actor_ended(&self, role: Role, cause: &str) {
+        tracing::warn!(chain = %self.plan.id, actor = role.name(), cause, "restarting");
+        self.report(|health| {
+            let actor = health.actors.entry(role).or_default();
+            (actor.state, actor.last_error) = (State::Restarting, Some(cause.to_owned()));
+        });
+    }
+}
+
+impl Child for Chain {
+    fn name(&self) -> String {
+        self.plan.id.to_string()
+    }
+
+    fn spawn(self: Arc<Self>, root: ActorCell) -> BoxFuture<'static, Result<ActorCell, SpawnErr>> {
+        let mut actors = Vec::new();
+        if self.plan.ledger {
+            actors.extend([
+                child::<LedgerWriter>(&self),
+                child::<ActionValidator>(&self),
+            ]);
+        }
+        actors.push(child::<ReorgHandler>(&self));
+        if self.plan.coin_node.is_some() {
+            actors.push(child::<BlockPoller>(&self));
+        }
+        async move {
+            let (supervisor, _) = Supervisor::spawn_linked(None, Supervisor, actors, root).await?;
+            *self
+                .supervisor
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner) = Some(supervisor.clone());
+            Ok(supervisor.get_cell())
+        }
+        .boxed()
+    }
+
+    fn ended(&self, cause: &str) {
+        for role in self.report(|health| health.actors.keys().copied().collect::<Vec<_>>()) {
+            self.actor_ended(role, &format!("its supervisor ended: {cause}"));
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Why an actor cannot go on, sorted by what happens next. A bug is neither: it panics, and the
+//! supervisor restarts the actor.
+
+use crate::chain::NodeError;
+use crate::messages::Gone;
+use crate::storage::StoreError;
+
+#[derive(Debug)]
+pub enum Fault {
+    /// Will mend by itself, so it is retried for ever.
+    Wait(String),
+    /// Will not, so nothing is retried until an operator acts.
+    Halt(String),
+}
+
+impl From<StoreError> for Fault {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::Unavailable(_) | StoreError::Stale(_) => Self::Wait(error.to_string()),
+            StoreError::Damaged(_) => Self::Halt(format!(
+                "{error}. Rebuild an Indexer DB with `xchaind reindex`; delete a Decoder DB to sync it again"
+            )),
+            StoreError::Refused(_) => Self::Halt(error.to_string()),
+        }
+    }
+}
+
+impl From<NodeError> for Fault {
+    fn from(error: NodeError) -> Self {
+        match error {
+            NodeError::Unavailable(_) => Self::Wait(error.to_string()),
+            NodeError::Unusable(_) => Self::Halt(error.to_string()),
+        }
+    }
+}
+
+impl From<Gone> for Fault {
+    fn from(error: Gone) -> Self {
+        Self::Wait(error.to_string())
+    }
+}

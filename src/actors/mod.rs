@@ -1,0 +1,15 @@
+//! The supervision tree: a root, one supervisor per chain, and that chain's actors.
+
+mod action_validator;
+mod block_poller;
+mod chain;
+mod fault;
+pub mod health;
+mod ledger_writer;
+mod node;
+mod reorg_handler;
+mod supervisor;
+mod worker;
+
+pub use chain::{Chain, ChainPlan};
+pub use node::Node;

@@ -1,0 +1,134 @@
+//! Health, metrics and control.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use warp::Filter;
+use warp::filters::BoxedFilter;
+use warp::http::StatusCode;
+use warp::reply::{Reply, Response};
+
+use super::token::AdminToken;
+use super::{metrics, reply};
+use crate::actors::Node;
+use crate::actors::health::ChainHealth;
+use crate::chain::ChainId;
+
+pub fn routes(node: Arc<Node>, token: AdminToken) -> BoxedFilter<(Response,)> {
+    let node = warp::any().map(move || node.clone());
+    let get = warp::get().or(warp::head()).unify().and(node.clone());
+    let healthz = warp::path!("healthz")
+        .and(get.clone())
+        .map(|_| reply::json(StatusCode::OK, &json!({ "alive": true })));
+    let readyz = warp::path!("readyz").and(get.clone()).map(readiness);
+    let actors = warp::path!("admin" / "actors").and(get.clone()).map(actors);
+    let metrics = warp::path!("metrics").and(get).map(|node: Arc<Node>| {
+        warp::reply::with_header(
+            metrics::render(&node),
+            "content-type",
+            metrics::CONTENT_TYPE,
+        )
+        .into_response()
+    });
+    let authorised = warp::header::optional("authorization")
+        .map(move |header: Option<String>| token.authorises(header.as_deref()));
+    let restart = warp::path!("admin" / "actors" / String / String / String / "restart")
+        .and(warp::post())
+        .and(authorised)
+        .and(node)
+        .then(restart);
+    let reads = healthz
+        .or(readyz)
+        .unify()
+        .or(actors)
+        .unify()
+        .or(metrics)
+        .unify();
+    reads.or(restart).unify().boxed()
+}
+
+fn readiness(node: Arc<Node>) -> Response {
+    let chains: Vec<Value> = node
+        .health()
+        .chains()
+        .iter()
+        .map(|(id, chain)| chain_readiness(*id, chain))
+        .collect();
+    let ready = chains.iter().all(|chain| chain["ready"] == true);
+    let status = if ready {
+        StatusCode::OK
+    } else {
+        StatusCode::SERVICE_UNAVAILABLE
+    };
+    reply::json(status, &json!({ "ready": ready, "chains": chains }))
+}
+
+fn chain_readiness(id: ChainId, chain: &ChainHealth) -> Value {
+    let reason = chain.not_ready(id.network);
+    let coin_node = chain.coin_node.map(|tip| {
+        json!({
+            "blocks": tip.best.height,
+            "headers": tip.headers,
+            "tip_age_seconds": jiff::Timestamp::now().as_second().saturating_sub_unsigned(tip.time).max(0),
+        })
+    });
+    json!({
+        "chain": id.coin,
+        "network": id.network,
+        "ready": reason.is_none(),
+        "reason": reason,
+        "height": chain.height(),
+        "lag_blocks": chain.lag(),
+        "decoder_height": chain.decoder.tip.map(|tip| tip.height),
+        "ledger_height": chain.ledger.tip.map(|tip| tip.height),
+        "coin_node": coin_node,
+    })
+}
+
+fn actors(node: Arc<Node>) -> Response {
+    let mut rows = Vec::new();
+    for (id, chain) in node.health().chains() {
+        rows.extend(chain.actors.iter().map(|(role, actor)| {
+            json!({
+                "chain": id.coin,
+                "network": id.network,
+                "actor": role.name(),
+                "state": actor.state.name(),
+                "reason": actor.state.reason(),
+                "restarts": actor.restarts,
+                "height": chain.height_of(*role),
+                "last_error": actor.last_error,
+            })
+        }));
+    }
+    reply::json(StatusCode::OK, &rows)
+}
+
+async fn restart(
+    coin: String,
+    network: String,
+    actor: String,
+    authorised: bool,
+    node: Arc<Node>,
+) -> Response {
+    if !authorised {
+        let refusal = reply::error(
+            StatusCode::UNAUTHORIZED,
+            "send the token in admin.token as a bearer token",
+        );
+        return warp::reply::with_header(refusal, "www-authenticate", "Bearer").into_response();
+    }
+    match format!("{coin}/{network}")
+        .parse()
+        .ok()
+        .and_then(|id| node.chain(id))
+    {
+        Some(chain) if chain.restart(&actor).await => {
+            reply::json(StatusCode::OK, &json!({ "restarted": actor }))
+        }
+        _ => reply::error(
+            StatusCode::NOT_FOUND,
+            "there is no such actor; /admin/actors lists them",
+        ),
+    }
+}

@@ -1,0 +1,110 @@
+//! `xchaind dev`
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use anyhow::Context;
+
+use super::logging::Terminal;
+use super::traffic::Miner;
+use super::{print, run};
+use crate::actors::ChainPlan;
+use crate::api::Servers;
+use crate::chain::dev::DevChain;
+use crate::chain::{ChainId, ChainParams, CoinNode};
+use crate::config::{Config, DEFAULT_ADMIN_LISTEN, DEFAULT_API_LISTEN};
+use crate::storage::{Database, Engine};
+
+const CHAIN: ChainId = DevChain::CHAIN;
+const FIRST_BLOCKS: u64 = 10;
+const ACTIONS_PER_BLOCK: usize = 6;
+const BLOCKS_PER_REORG: u64 = 15;
+const BLOCK_INTERVAL: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+pub struct Dev {
+    /// Where the public API listens
+    #[arg(long, default_value = DEFAULT_API_LISTEN, value_name = "ADDRESS")]
+    api_listen: SocketAddr,
+    /// Where the admin routes listen
+    #[arg(long, default_value = DEFAULT_ADMIN_LISTEN, value_name = "ADDRESS")]
+    admin_listen: SocketAddr,
+}
+
+impl Dev {
+    pub async fn execute(self, terminal: &Terminal) -> anyhow::Result<()> {
+        let directory = tempfile::Builder::new().prefix("xchaind-dev-").tempdir();
+        let directory = directory.context("cannot create a temporary directory")?;
+        let chain = DevChain::start()
+            .await
+            .context("cannot start the built-in chain")?;
+        let mut miner = Miner::new(&chain, fastrand::u64(..));
+        miner.mine(FIRST_BLOCKS, ACTIONS_PER_BLOCK);
+        let coin_node = CoinNode::new(ChainParams::of(CHAIN), &chain.url(), chain.credentials());
+        let config = Config {
+            data_dir: directory.path().into(),
+            api_listen: self.api_listen,
+            admin_listen: self.admin_listen,
+            engine: Engine::Sqlite {
+                directory: directory.path().into(),
+            },
+            chains: vec![ChainPlan {
+                id: CHAIN,
+                coin_node: Some(coin_node),
+                ledger: true,
+                genesis: None,
+            }],
+        };
+        let outcome = run::serve(&config, terminal, async |_, servers| {
+            let greet = || print(greeting(&config, servers));
+            terminal
+                .0
+                .as_ref()
+                .map_or_else(greet, |bars| bars.suspend(greet))?;
+            loop {
+                tokio::time::sleep(BLOCK_INTERVAL).await;
+                if chain.tip().height % BLOCKS_PER_REORG == 0 {
+                    let depth = fastrand::u64(1..=3);
+                    miner.reorg(depth, depth + 1, ACTIONS_PER_BLOCK);
+                } else {
+                    miner.mine(1, ACTIONS_PER_BLOCK);
+                }
+            }
+        });
+        outcome.await.map(drop)
+    }
+}
+
+fn greeting(
+    config: &Config,
+    Servers {
+        api,
+        admin,
+        token_file,
+        ..
+    }: &Servers,
+) -> String {
+    let (ledger, token) = (
+        config.engine.store(CHAIN, Database::Indexer),
+        token_file.display(),
+    );
+    format!(
+        "
+xchaind is running a built-in {CHAIN} chain: a block every {BLOCK_INTERVAL:?}, and a reorg now and then.
+
+  Actors         http://{admin}/admin/actors
+  Readiness      http://{admin}/readyz
+  Metrics        http://{admin}/metrics
+  Live blocks    ws://{api}/subscribe/indexer/bitcoin/regtest
+  The ledger     {ledger}
+  Admin token    {token}
+
+Kill an actor and watch it come back:
+
+  curl -X POST -H \"Authorization: Bearer $(cat {token})\" \\
+    http://{admin}/admin/actors/{CHAIN}/ledger-writer/restart
+
+Ctrl-C stops the node and deletes its data.
+"
+    )
+}

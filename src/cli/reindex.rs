@@ -1,0 +1,90 @@
+//! `xchaind reindex`
+
+use anyhow::{Context, ensure};
+
+use super::logging::Terminal;
+use super::signals::Signals;
+use super::{ChainChoice, describe_height, print, progress};
+use crate::actors::{ChainPlan, Node};
+use crate::probe::Probe;
+use crate::storage::{Claim, Database, Store, StoreError};
+
+#[derive(clap::Args)]
+pub struct Reindex {
+    #[command(flatten)]
+    choice: ChainChoice,
+}
+
+impl Reindex {
+    pub async fn execute(self, terminal: &Terminal) -> anyhow::Result<()> {
+        let config = self.choice.load()?;
+        let ledgers = config.chains.iter().filter(|chain| chain.ledger);
+        let plans: Vec<_> = ledgers
+            .map(|chain| ChainPlan {
+                coin_node: None,
+                ..chain.clone()
+            })
+            .collect();
+        ensure!(
+            !plans.is_empty(),
+            "there is no ledger to rebuild: `ledger` is false"
+        );
+        let stores: Vec<_> = plans
+            .iter()
+            .flat_map(|plan| plan.stores(&config.engine))
+            .collect();
+        let claim = Claim::take(&config.data_dir, &stores).await?;
+
+        // Nothing is deleted until it is certain that each ledger can be rebuilt.
+        let of = |database| {
+            stores
+                .iter()
+                .filter(move |store| store.database == database)
+        };
+        for decoder in of(Database::Decoder) {
+            decoder.expect_current().await?;
+            let tip = decoder.reader().await?.tip().await?;
+            ensure!(
+                tip.is_some(),
+                "{decoder} has no blocks to rebuild the ledger from"
+            );
+        }
+        for indexer in of(Database::Indexer) {
+            empty(indexer)
+                .await
+                .with_context(|| format!("cannot empty {indexer}"))?;
+        }
+
+        let mut signals = Signals::catch()?;
+        let node = Node::start_claimed(claim, &config.engine, plans, Probe::default()).await?;
+        let progress = progress::show(node.health().clone(), terminal.clone());
+        let outcome = signals.interrupt(node.health().at_tip()).await;
+        drop(progress);
+        node.stop().await;
+        outcome
+            .context("stopped by a signal; `xchaind run` carries on from where this got to")??;
+        for (chain, health) in node.health().chains() {
+            print(format!(
+                "{chain}: rebuilt the ledger up to {}",
+                describe_height(health.height())
+            ))?;
+        }
+        Ok(())
+    }
+}
+
+/// Keeps the lookup ids, unless the database is too damaged for that.
+async fn empty(indexer: &Store) -> Result<(), StoreError> {
+    let clearing = async {
+        indexer.migrate().await?;
+        indexer.writer(Probe::default()).await?.clear().await
+    };
+    match clearing.await {
+        Err(error @ StoreError::Damaged(_)) => {
+            tracing::warn!(%error, "creating the Indexer DB anew");
+            indexer.destroy().await?;
+            indexer.migrate().await
+        }
+        outcome => outcome,
+    }
+}

@@ -1,0 +1,53 @@
+//! `xchaind rollback`
+
+use anyhow::{Context, bail};
+
+use super::{ChainChoice, describe_height, print};
+use crate::probe::Probe;
+use crate::storage::{Claim, Store, StoreError};
+
+#[derive(clap::Args)]
+pub struct Rollback {
+    #[command(flatten)]
+    choice: ChainChoice,
+    /// The last block to keep
+    #[arg(long, visible_alias = "height", value_name = "HEIGHT")]
+    to: u64,
+}
+
+impl Rollback {
+    pub async fn execute(self) -> anyhow::Result<()> {
+        let config = self.choice.load()?;
+        let [chain] = config.chains.as_slice() else {
+            bail!("choose one chain with --chain: {}", config.chain_names());
+        };
+        let stores: Vec<_> = chain.stores(&config.engine).collect();
+        let _claim = Claim::take(&config.data_dir, &stores).await?;
+        for store in &stores {
+            store.expect_current().await?;
+        }
+        // The ledger first, so that it is never left ahead of the blocks that it came from.
+        for store in stores.iter().rev() {
+            let (removed, tip) = unwind_above(store, self.to)
+                .await
+                .with_context(|| format!("cannot roll back {store}"))?;
+            let (database, tip) = (store.database.name(), describe_height(tip));
+            print(format!(
+                "{} {database}: removed {removed} blocks, now at {tip}",
+                chain.id
+            ))?;
+        }
+        Ok(())
+    }
+}
+
+/// Returns the number of blocks removed, and the height that is left.
+async fn unwind_above(store: &Store, height: u64) -> Result<(u64, Option<u64>), StoreError> {
+    let mut writer = store.writer(Probe::default()).await?;
+    let removed = writer.unwind_from(height.saturating_add(1)).await?;
+    let tip = writer.reader().tip().await?;
+    Ok((
+        removed.map_or(0, |unwound| unwound.depth()),
+        tip.map(|tip| tip.height),
+    ))
+}

@@ -1,0 +1,236 @@
+//! The configuration file, parsed and checked once. `docs/configuration.md` lists its keys.
+
+mod file;
+#[cfg(test)]
+mod tests;
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use sqlx::mysql::MySqlConnectOptions;
+use toml::Spanned;
+use url::Url;
+
+use self::file::{ChainSection, File, Mistake, Secret, StorageSection};
+use crate::actors::ChainPlan;
+use crate::chain::{ChainId, ChainParams, CoinNode, Credentials};
+use crate::files;
+use crate::ledger::genesis::Genesis;
+use crate::limits::{CONFIG_BYTES, GENESIS_BYTES};
+use crate::storage::Engine;
+
+pub const DEFAULT_API_LISTEN: &str = "127.0.0.1:3006";
+pub const DEFAULT_ADMIN_LISTEN: &str = "127.0.0.1:3007";
+
+/// Not `Debug`: it holds passwords.
+#[derive(Clone)]
+pub struct Config {
+    pub data_dir: PathBuf,
+    pub api_listen: SocketAddr,
+    pub admin_listen: SocketAddr,
+    pub engine: Engine,
+    pub chains: Vec<ChainPlan>,
+}
+
+type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+impl Config {
+    pub fn load(path: &Path) -> anyhow::Result<Self> {
+        let text = files::read_text(path, CONFIG_BYTES)?;
+        let directory = path.parent().unwrap_or(Path::new(""));
+        Self::parse(&text, directory, &|name| std::env::var(name).ok())
+            .map_err(|mistake| anyhow::anyhow!("{}, {}", path.display(), mistake.explain(&text)))
+    }
+
+    pub fn chain_names(&self) -> String {
+        let names: Vec<_> = self
+            .chains
+            .iter()
+            .map(|chain| chain.id.to_string())
+            .collect();
+        names.join(", ")
+    }
+
+    fn parse(text: &str, directory: &Path, environment: Environment) -> Result<Self, Mistake> {
+        let file = File::parse(text)?;
+        let data_dir = directory.join(file.data_dir.unwrap_or_else(|| "data".into()));
+        let mut chains: Vec<ChainPlan> = Vec::new();
+        for section in &file.chain {
+            let chain = chain_plan(section, directory, environment)?;
+            if chains.iter().any(|other| other.id == chain.id) {
+                return Err(Mistake::at(
+                    &section.get_ref().coin,
+                    format!("{} is configured twice", chain.id),
+                ));
+            }
+            chains.push(chain);
+        }
+        if chains.is_empty() {
+            return Err(Mistake::in_file("there is no [[chain]] section"));
+        }
+        let engine = match &file.storage {
+            Some(section) => mariadb(section, environment)?,
+            None => None,
+        };
+        Ok(Self {
+            api_listen: listen(file.api.listen, DEFAULT_API_LISTEN)?,
+            admin_listen: listen(file.admin.listen, DEFAULT_ADMIN_LISTEN)?,
+            engine: engine.unwrap_or_else(|| Engine::Sqlite {
+                directory: data_dir.clone(),
+            }),
+            data_dir,
+            chains,
+        })
+    }
+}
+
+fn listen(address: Option<Spanned<String>>, default: &str) -> Result<SocketAddr, Mistake> {
+    let address = address.unwrap_or_else(|| Spanned::new(0..0, default.into()));
+    let text = address
+        .get_ref()
+        .to_lowercase()
+        .replace("localhost:", "127.0.0.1:");
+    text.parse().map_err(|_| {
+        Mistake::at(
+            &address,
+            format!("expected an IP address and a port, such as {default:?}"),
+        )
+    })
+}
+
+/// A value that is given either in the file, or as the name of an environment variable.
+fn secret(
+    value: &Option<Spanned<Secret>>,
+    variable: &Option<Spanned<String>>,
+    environment: Environment,
+) -> Result<Option<Spanned<String>>, Mistake> {
+    match (value, variable) {
+        (Some(_), Some(variable)) => Err(Mistake::at(
+            variable,
+            "give the value or a variable, not both",
+        )),
+        (Some(value), None) => Ok(Some(Spanned::new(value.span(), value.get_ref().0.clone()))),
+        (None, Some(variable)) => match environment(variable.get_ref()) {
+            Some(value) => Ok(Some(Spanned::new(variable.span(), value))),
+            None => Err(Mistake::at(
+                variable,
+                "that environment variable is not set",
+            )),
+        },
+        (None, None) => Ok(None),
+    }
+}
+
+fn mariadb(section: &StorageSection, environment: Environment) -> Result<Option<Engine>, Mistake> {
+    let prefix = section.prefix.as_ref();
+    let Some(url) = secret(&section.url, &section.url_env, environment)? else {
+        return prefix.map_or(Ok(None), |prefix| {
+            Err(Mistake::at(
+                prefix,
+                "it applies to MariaDB only; set url too",
+            ))
+        });
+    };
+    let server = parse_server(url.get_ref()).map_err(|reason| Mistake::at(&url, reason))?;
+    let is_name = |text: &str| {
+        (1..=32).contains(&text.len())
+            && text.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_')
+    };
+    let prefix = match prefix {
+        Some(prefix) if is_name(prefix.get_ref()) => prefix.get_ref().clone(),
+        Some(prefix) => {
+            return Err(Mistake::at(
+                prefix,
+                "expected 1 to 32 letters, digits or underscores",
+            ));
+        }
+        None => Engine::DEFAULT_PREFIX.into(),
+    };
+    Ok(Some(Engine::MariaDb { server, prefix }))
+}
+
+/// The error never quotes the address, which holds a password.
+pub fn parse_server(url: &str) -> Result<Box<MySqlConnectOptions>, &'static str> {
+    let expected =
+        "expected mysql://user:password@host:port, with special characters percent-encoded";
+    let parsed = Url::parse(url).map_err(|_| expected)?;
+    if !["mysql", "mariadb"].contains(&parsed.scheme()) || parsed.fragment().is_some() {
+        return Err(expected);
+    }
+    if parsed.path().len() > 1 {
+        return Err(
+            "name the server only: each chain has databases of its own, which `prefix` can rename",
+        );
+    }
+    sqlx::ConnectOptions::from_url(&parsed)
+        .map(Box::new)
+        .map_err(|_| expected)
+}
+
+fn chain_plan(
+    section: &Spanned<ChainSection>,
+    directory: &Path,
+    environment: Environment,
+) -> Result<ChainPlan, Mistake> {
+    let chain = section.get_ref();
+    let id = ChainId::new(*chain.coin.get_ref(), chain.network);
+    let url = Url::parse(&chain.rpc_url.get_ref().0).ok();
+    let url = url
+        .filter(|url| ["http", "https"].contains(&url.scheme()))
+        .ok_or_else(|| {
+            Mistake::at(
+                &chain.rpc_url,
+                "expected an address such as \"http://127.0.0.1:8332\"",
+            )
+        })?;
+    // A `#`, `?` or `/` in a password would push it out of the authority and into messages.
+    if chain.rpc_url.get_ref().0.contains('@') {
+        return Err(Mistake::at(
+            &chain.rpc_url,
+            "put the credentials in rpc_user and rpc_password",
+        ));
+    }
+    let password = secret(&chain.rpc_password, &chain.rpc_password_env, environment)?;
+    let credentials = match (&chain.rpc_cookie_file, &chain.rpc_user, password) {
+        (Some(file), None, None) => Credentials::CookieFile(directory.join(file.get_ref())),
+        (None, Some(user), Some(password)) => Credentials::Password {
+            user: user.clone(),
+            password: password.into_inner(),
+        },
+        (Some(file), _, _) => {
+            return Err(Mistake::at(
+                file,
+                "use it or rpc_user with rpc_password, not both",
+            ));
+        }
+        (None, _, _) => {
+            return Err(Mistake::at(
+                section,
+                "set rpc_user with rpc_password, or rpc_cookie_file",
+            ));
+        }
+    };
+    let ledger = chain.ledger.unwrap_or(true);
+    let genesis = match &chain.genesis_file {
+        Some(file) => Some(
+            genesis(id, &directory.join(file.get_ref()))
+                .map_err(|reason| Mistake::at(file, reason))?,
+        ),
+        None if ledger && Genesis::is_needed(id) => {
+            return Err(Mistake::at(section, Genesis::what_to_get(id)));
+        }
+        None => None,
+    };
+    Ok(ChainPlan {
+        id,
+        coin_node: Some(CoinNode::new(ChainParams::of(id), &url, credentials)),
+        ledger,
+        genesis,
+    })
+}
+
+fn genesis(chain: ChainId, file: &Path) -> Result<Arc<Genesis>, String> {
+    let bytes = files::read(file, GENESIS_BYTES).map_err(|error| format!("{error:#}"))?;
+    Genesis::pinned(chain, &bytes).map(Arc::new)
+}

@@ -1,0 +1,164 @@
+//! Runs a scenario through the real validator, writer and rollback, on databases of its own.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, anyhow};
+use sqlx::mysql::MySqlConnectOptions;
+use tempfile::TempDir;
+
+use crate::actors::{ChainPlan, Node};
+use crate::decoder::DecodedBlock;
+use crate::ledger::scenario::{Outcome, Scenario};
+use crate::probe::Probe;
+use crate::storage::changes::{BlockDelta, Changes};
+use crate::storage::registry::decoder::{Block, Transaction, TransactionOutput};
+use crate::storage::{Database, Engine, Store};
+
+/// On SQLite, or on the MariaDB `server` under a random prefix. Nothing is left behind.
+pub async fn run(
+    scenario: &Scenario,
+    server: Option<Box<MySqlConnectOptions>>,
+) -> anyhow::Result<Outcome> {
+    let simulation = Simulation::new(scenario, server).await?;
+    let outcome = simulation.run().await;
+    let removed = simulation.remove().await;
+    outcome.and_then(|outcome| removed.map(|()| outcome))
+}
+
+/// For a caller that may cancel the run, and must still remove its databases.
+pub struct Simulation {
+    blocks: Vec<DecodedBlock>,
+    plan: ChainPlan,
+    engine: Engine,
+    directory: TempDir,
+}
+
+impl Simulation {
+    pub async fn new(
+        scenario: &Scenario,
+        server: Option<Box<MySqlConnectOptions>>,
+    ) -> anyhow::Result<Self> {
+        let blocks = scenario
+            .decoded_blocks()
+            .map_err(|problem| anyhow!(problem))?;
+        let directory = tempfile::tempdir().context("cannot create a temporary directory")?;
+        let engine = match server {
+            Some(server) => Engine::MariaDb {
+                server,
+                prefix: format!("simulation{}", fastrand::u64(..)),
+            },
+            None => Engine::Sqlite {
+                directory: directory.path().into(),
+            },
+        };
+        let plan = ChainPlan {
+            id: scenario.chain_id(),
+            coin_node: None,
+            ledger: true,
+            genesis: None,
+        };
+        // A node would wait for a server that is down.
+        engine.store(plan.id, Database::Decoder).exists().await?;
+        Ok(Self {
+            blocks,
+            plan,
+            engine,
+            directory,
+        })
+    }
+
+    pub async fn run(&self) -> anyhow::Result<Outcome> {
+        let plans = vec![self.plan.clone()];
+        let node =
+            Node::start(self.directory.path(), &self.engine, plans, Probe::default()).await?;
+        let fed = self.feed(&node).await;
+        node.stop().await;
+        fed?;
+        outcome(&self.store(Database::Indexer)).await
+    }
+
+    pub async fn remove(self) -> anyhow::Result<()> {
+        for store in self.plan.stores(&self.engine) {
+            store
+                .destroy()
+                .await
+                .with_context(|| format!("cannot remove {store}"))?;
+        }
+        Ok(())
+    }
+
+    /// Takes the poller's place. The ledger finishes each branch before the next replaces it.
+    async fn feed(&self, node: &Node) -> anyhow::Result<()> {
+        let mut writer = self
+            .store(Database::Decoder)
+            .writer(Probe::default())
+            .await?;
+        let mut next_tx_index = 0;
+        for branch in self.blocks.chunk_by(|a, b| a.block.height < b.block.height) {
+            writer.unwind_from(branch[0].block.height).await?;
+            writer
+                .commit(
+                    branch
+                        .iter()
+                        .map(|block| delta(block, &mut next_tx_index))
+                        .collect(),
+                )
+                .await?;
+            node.chains()[0].decoder_changed().await?;
+            node.health().at_tip().await?;
+        }
+        Ok(())
+    }
+
+    fn store(&self, database: Database) -> Store {
+        self.engine.store(self.plan.id, database)
+    }
+}
+
+/// What an Indexer DB that nothing is writing to holds.
+pub async fn outcome(indexer: &Store) -> anyhow::Result<Outcome> {
+    let (mut reader, mut tables) = (indexer.reader().await?, HashMap::new());
+    for table in Outcome::tables() {
+        tables.insert(table, reader.rows_as_written(table).await?);
+    }
+    Ok(Outcome::from_rows(|table| {
+        tables.remove(table).unwrap_or_default()
+    })?)
+}
+
+/// The rows from which the validator reads this block back.
+fn delta(decoded: &DecodedBlock, next_tx_index: &mut u64) -> BlockDelta {
+    let (block, parent, mut changes) = (decoded.block, decoded.parent, Changes::default());
+    changes.insert(Block {
+        block_index: block.height,
+        block_time: decoded.time,
+        block_hash_id: block.hash.to_string(),
+        previous_block_hash_id: parent.to_string(),
+    });
+    for transaction in &decoded.transactions {
+        let tx_index = *next_tx_index;
+        *next_tx_index += 1;
+        changes.insert(Transaction {
+            tx_index,
+            tx_hash_id: transaction.hash.clone(),
+            block_index: block.height,
+            source_id: transaction.source.clone(),
+            data: transaction.data.clone(),
+            raw_data: transaction.raw_data.clone(),
+            ..Transaction::default()
+        });
+        for output in &transaction.outputs {
+            changes.insert(TransactionOutput {
+                tx_index,
+                vout: output.vout,
+                destination_id: output.address.clone(),
+                amount: output.amount.clone(),
+            });
+        }
+    }
+    BlockDelta {
+        block,
+        parent,
+        changes,
+    }
+}
