@@ -1,7 +1,7 @@
 //! Times a full sync by the real binary, beside the bare fetch of the same blocks.
 //!
-//! With no argument it uses the built-in chain. Each argument is a gzipped file of LTC/regtest
-//! blocks, one in hex on each line, which is loaded into a litecoind.
+//! An argument is a number of blocks to mine on the built-in chain, or a gzipped file of LTC/regtest
+//! blocks, one in hex on each line, to load into a litecoind.
 
 #[path = "../tests/support/mod.rs"]
 pub mod support;
@@ -21,19 +21,24 @@ const RUNS: usize = 5;
 
 #[tokio::main]
 async fn main() {
-    let files: Vec<_> = std::env::args()
-        .skip(1)
-        .filter(|word| !word.starts_with('-'))
-        .collect();
-    if files.is_empty() {
-        let chain = DevChain::start().await.unwrap();
-        Miner::new(&chain, 1).mine(300, 40);
-        compare("The built-in chain", &dev_section(&chain)).await;
+    let mut chains = Vec::from_iter(
+        std::env::args()
+            .skip(1)
+            .filter(|word| !word.starts_with('-')),
+    );
+    if chains.is_empty() {
+        chains.push("300".into());
     }
-    for file in files {
-        let litecoind = Litecoind::start().await;
-        litecoind.load(&support::data::read(file.as_ref()));
-        compare(&file, &litecoind.section()).await;
+    for name in chains {
+        if let Ok(blocks) = name.parse() {
+            let chain = DevChain::start().await.unwrap();
+            Miner::new(&chain, 1).mine(blocks, 40);
+            compare("The built-in chain", &dev_section(&chain)).await;
+        } else {
+            let litecoind = Litecoind::start().await;
+            litecoind.load(&support::data::read(name.as_ref()));
+            compare(&name, &litecoind.section()).await;
+        }
     }
 }
 
