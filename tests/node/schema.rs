@@ -56,7 +56,7 @@ async fn check_columns(connection: &mut Connection, table: &Table) {
             Kind::Int | Kind::Serial | Kind::Lookup(_) => sql_type.contains("int"),
             Kind::Text(limit) => is_text && limit as u64 <= room,
             Kind::WideText(limit) => is_wide && limit as u64 <= room,
-            Kind::LongText => is_text && room >= 1 << 20,
+            Kind::LongText => is_wide && room >= 1 << 20,
             Kind::Blob => sql_type.contains("blob") || sql_type.contains("binary"),
             Kind::DateTime => is_text || sql_type == "datetime",
         };

@@ -57,7 +57,7 @@ super::tables! {
         id: Option<u64> = Serial,
         time: String = DateTime,
         code: String = Text(32),
-        data: String = LongText,
+        data: String = Text(1 << 20),
     }
 
     /// The addresses that the current chain has mentioned. `index_addresses` cannot say, since it
