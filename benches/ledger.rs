@@ -33,10 +33,17 @@ struct Bench {
 
 impl Bench {
     fn new() -> Self {
-        let mut bench = Self { ledger: Ledger::new(CHAIN), height: 0 };
+        let mut bench = Self {
+            ledger: Ledger::new(CHAIN),
+            height: 0,
+        };
         for tick in ["XCHAIN", "GOLD", "SILVER"] {
             let mint = format!("MINT|0|{tick}|1000000000000");
-            bench.block([(0, format!("ISSUE|0|{tick}|||8")), (0, mint.clone()), (1, mint)]);
+            bench.block([
+                (0, format!("ISSUE|0|{tick}|||8")),
+                (0, mint.clone()),
+                (1, mint),
+            ]);
         }
         bench
     }
@@ -52,14 +59,26 @@ impl Bench {
             ..DecodedTransaction::default()
         };
         let transactions = actions.into_iter().enumerate().map(transaction).collect();
-        let block = DecodedBlock { block: BlockRef { height, hash: none }, parent: none, time: 1_700_000_000 + height * 600, transactions };
+        let block = DecodedBlock {
+            block: BlockRef { height, hash: none },
+            parent: none,
+            time: 1_700_000_000 + height * 600,
+            transactions,
+        };
         let start = Instant::now();
-        let delta = self.ledger.apply(&block).expect("these actions are implemented");
+        let delta = self
+            .ledger
+            .apply(&block)
+            .expect("these actions are implemented");
         (start.elapsed(), delta.changes)
     }
 
     /// The median time of a block, which must add so many rows of `R`.
-    fn time<R: TableRow>(&mut self, rows: usize, mut actions: impl FnMut(&mut Self) -> Vec<(u32, String)>) -> Duration {
+    fn time<R: TableRow>(
+        &mut self,
+        rows: usize,
+        mut actions: impl FnMut(&mut Self) -> Vec<(u32, String)>,
+    ) -> Duration {
         let mut times = [(); RUNS].map(|()| {
             let actions = actions(self);
             let (time, changes) = self.block(actions);
@@ -74,8 +93,18 @@ impl Bench {
 /// Orders at scattered prices; `count` of them from `first` on.
 fn orders(source: u32, count: u32, reversed: bool) -> Vec<(u32, String)> {
     let order = |number: u32| {
-        let (gold, silver) = ("BTC|GOLD|1000|".to_owned(), format!("BTC|SILVER|{}|", 1 + number.wrapping_mul(7_919) % 1_000_003));
-        (source, if reversed { format!("ORDER|0|{silver}|{gold}") } else { format!("ORDER|0|{gold}|{silver}") })
+        let (gold, silver) = (
+            "BTC|GOLD|1000|".to_owned(),
+            format!("BTC|SILVER|{}|", 1 + number.wrapping_mul(7_919) % 1_000_003),
+        );
+        (
+            source,
+            if reversed {
+                format!("ORDER|0|{silver}|{gold}")
+            } else {
+                format!("ORDER|0|{gold}|{silver}")
+            },
+        )
     };
     (0..count).map(order).collect()
 }
@@ -91,20 +120,34 @@ fn with_resting(resting: u32) -> [Duration; 2] {
         bench.height += 300;
         orders(1, TAKERS, true)
     });
-    [matching / TAKERS, bench.time::<OrderMatch>(0, |_| Vec::new())]
+    [
+        matching / TAKERS,
+        bench.time::<OrderMatch>(0, |_| Vec::new()),
+    ]
 }
 
 fn payouts() -> [Duration; 2] {
     const SENDS: u32 = 2_000;
     let mut bench = Bench::new();
-    let send = |tick: &str, to: u32| (0, format!("SEND|0|{tick}|{}|{}", 1 + to % 1_000, account(2 + to)));
+    let send = |tick: &str, to: u32| {
+        (
+            0,
+            format!("SEND|0|{tick}|{}|{}", 1 + to % 1_000, account(2 + to)),
+        )
+    };
     for tick in ["GOLD", "SILVER"] {
         bench.block((0..HOLDERS - 1).map(|to| send(tick, to)));
     }
     let mut rng = fastrand::Rng::with_seed(1);
-    let sends = bench.time::<Credit>(SENDS as usize, |_| (0..SENDS).map(|_| send("SILVER", rng.u32(..HOLDERS - 1))).collect());
+    let sends = bench.time::<Credit>(SENDS as usize, |_| {
+        (0..SENDS)
+            .map(|_| send("SILVER", rng.u32(..HOLDERS - 1)))
+            .collect()
+    });
     // One more credit is the fee's.
-    let dividend = bench.time::<Credit>(HOLDERS as usize + 1, |_| vec![(0, "DIVIDEND|0|GOLD|SILVER|0.001".into())]);
+    let dividend = bench.time::<Credit>(HOLDERS as usize + 1, |_| {
+        vec![(0, "DIVIDEND|0|GOLD|SILVER|0.001".into())]
+    });
     [sends / SENDS, dividend / HOLDERS]
 }
 
@@ -124,12 +167,25 @@ fn mixed_traffic() -> Duration {
 }
 
 fn main() {
-    let ([few_match, few_idle], [many_match, many_idle]) = (with_resting(1_000), with_resting(100_000));
+    let ([few_match, few_idle], [many_match, many_idle]) =
+        (with_resting(1_000), with_resting(100_000));
     let [send, dividend] = payouts();
     let ratio = |a: Duration, b: Duration| a.div_duration_f64(b);
-    println!("an order and its match   {few_match:.1?} with 1,000 resting, {many_match:.1?} with 100,000 ({:.2}x)", ratio(many_match, few_match));
-    println!("an empty block           {few_idle:.1?} with 1,000 resting, {many_idle:.1?} with 100,000 ({:.2}x)", ratio(many_idle, few_idle));
+    println!(
+        "an order and its match   {few_match:.1?} with 1,000 resting, {many_match:.1?} with 100,000 ({:.2}x)",
+        ratio(many_match, few_match)
+    );
+    println!(
+        "an empty block           {few_idle:.1?} with 1,000 resting, {many_idle:.1?} with 100,000 ({:.2}x)",
+        ratio(many_idle, few_idle)
+    );
     println!("a SEND                   {send:.1?} among 100,000 holders");
-    println!("a dividend, per holder   {dividend:.1?} to 100,000 holders ({:.2}x a SEND)", ratio(dividend, send));
-    println!("mixed traffic            {:.1?} per transaction", mixed_traffic());
+    println!(
+        "a dividend, per holder   {dividend:.1?} to 100,000 holders ({:.2}x a SEND)",
+        ratio(dividend, send)
+    );
+    println!(
+        "mixed traffic            {:.1?} per transaction",
+        mixed_traffic()
+    );
 }
