@@ -1,7 +1,8 @@
 //! Tables, the changes that a block makes to them, and the SQL stores that keep them.
 //!
-//! `registry`, `changes` and `live` are plain data, which the pure core uses too.
+//! `registry`, `catalogue`, `changes` and `live` are plain data, which the pure core uses too.
 
+pub mod catalogue;
 pub mod changes;
 mod claim;
 mod decoded;

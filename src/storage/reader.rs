@@ -165,7 +165,7 @@ fn select_sql(table: &Table, clause: &str) -> String {
                     lookup.columns[1].name, lookup.name
                 )
             }
-            (name, Kind::DateTime) => format!("CAST(t.`{name}` AS CHAR)"),
+            (name, Kind::DateTime | Kind::Decimal) => format!("CAST(t.`{name}` AS CHAR)"),
             (name, _) => format!("t.`{name}`"),
         });
     format!(

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use bitcoin::hashes::Hash;
 
+use super::catalogue::current_time;
 use super::changes::{BlockDelta, Change, Changes};
 use super::ids::{LookupNames, assign_lookup_ids, assign_serials};
 use super::registry::decoder::Event;
@@ -264,9 +265,7 @@ impl Writer {
 fn reorg_event(BlockRef { height, hash }: &BlockRef) -> Event {
     Event {
         id: None,
-        time: jiff::Timestamp::now()
-            .strftime("%Y-%m-%d %H:%M:%S")
-            .to_string(),
+        time: current_time(),
         code: "REORG".into(),
         data: format!(r#"[{{"block_index":{height},"block_hash":"{hash}"}}]"#),
     }

@@ -58,6 +58,7 @@ async fn check_columns(connection: &mut Connection, table: &Table) {
             Kind::WideText(limit) => is_wide && limit as u64 <= room,
             Kind::LongText => is_wide && room >= 1 << 20,
             Kind::Blob => sql_type.contains("blob") || sql_type.contains("binary"),
+            Kind::Decimal => is_text || sql_type == "decimal",
             Kind::DateTime => is_text || sql_type == "datetime",
         };
         assert!(

@@ -41,6 +41,8 @@ pub enum Kind {
     Blob,
     /// UTC, as `YYYY-MM-DD HH:MM:SS`.
     DateTime,
+    /// A number that the database spells, as text.
+    Decimal,
     /// Text in a row, but stored as its id in this `(id, text)` table. The store assigns ids in
     /// order of first mention and never reuses one.
     Lookup(&'static Table),
