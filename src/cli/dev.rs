@@ -13,7 +13,7 @@ use crate::api::Servers;
 use crate::chain::dev::DevChain;
 use crate::chain::{ChainId, ChainParams, CoinNode};
 use crate::config::{Config, DEFAULT_ADMIN_LISTEN, DEFAULT_API_LISTEN};
-use crate::storage::{Database, Engine};
+use crate::storage::{Database, Engine, Store};
 
 const CHAIN: ChainId = DevChain::CHAIN;
 const FIRST_BLOCKS: u64 = 10;
@@ -55,20 +55,27 @@ impl Dev {
                 genesis: None,
             }],
         };
-        let outcome = run::serve(&config, terminal, async |_, servers| {
-            let greet = || print(greeting(&config, servers));
+        let ledger = config.engine.store(CHAIN, Database::Indexer);
+        let outcome = run::serve(&config, terminal, async move |_, servers| {
+            let greet = || print(greeting(&ledger, servers));
             terminal
                 .0
                 .as_ref()
                 .map_or_else(greet, |bars| bars.suspend(greet))?;
             loop {
                 tokio::time::sleep(BLOCK_INTERVAL).await;
-                if chain.tip().height % BLOCKS_PER_REORG == 0 {
-                    let depth = fastrand::u64(1..=3);
-                    miner.reorg(depth, depth + 1, ACTIONS_PER_BLOCK);
+                let is_reorg_due = chain.tip().height % BLOCKS_PER_REORG == 0;
+                let depth = if is_reorg_due {
+                    fastrand::u64(1..=3)
                 } else {
-                    miner.mine(1, ACTIONS_PER_BLOCK);
-                }
+                    0
+                };
+                // After a reorg the generator replays its history, which must not hold up signals.
+                let mining = tokio::task::spawn_blocking(move || {
+                    miner.reorg(depth, depth + 1, ACTIONS_PER_BLOCK);
+                    miner
+                });
+                miner = mining.await.context("the built-in chain failed")?;
             }
         });
         outcome.await.map(drop)
@@ -76,7 +83,7 @@ impl Dev {
 }
 
 fn greeting(
-    config: &Config,
+    ledger: &Store,
     Servers {
         api,
         admin,
@@ -84,10 +91,7 @@ fn greeting(
         ..
     }: &Servers,
 ) -> String {
-    let (ledger, token) = (
-        config.engine.store(CHAIN, Database::Indexer),
-        token_file.display(),
-    );
+    let token = token_file.display();
     format!(
         "
 xchaind is running a built-in {CHAIN} chain: a block every {BLOCK_INTERVAL:?}, and a reorg now and then.
