@@ -138,9 +138,9 @@ async fn sigkill_of_the_process(backend: Backend) {
     let (mut oracle, mut random) = (Oracle::of(&site), fastrand::Rng::with_seed(7));
     site.sync().await;
     oracle.judge(&site, &chain, "undisturbed").await;
+    let (mut cut_syncs, mut cut_reorgs) = (0, 0);
     for depth in [0, 20, 20, 0, 30] {
         let tip = miner.reorg(depth, 21, 8);
-        let mut interrupted = 0;
         // Each kill but the first of a round meets what the one before it left.
         for cue in [
             "started",
@@ -149,21 +149,27 @@ async fn sigkill_of_the_process(backend: Backend) {
             "started",
             "started",
         ] {
+            let cue = if depth == 0 { "started" } else { cue };
             let process = Process::at(&site, "run");
             let is_due =
                 async || !process.events(cue).is_empty() || ledger_tip(&site).await == Some(tip);
             eventually(cue, async || is_due().await.then_some(())).await;
             tokio::time::sleep(Duration::from_millis(random.u64(..20))).await;
+            let had_found_a_fork = !process.events("found a fork").is_empty();
             drop(process);
-            interrupted += u32::from(ledger_tip(&site).await != Some(tip));
+            if ledger_tip(&site).await != Some(tip) {
+                cut_syncs += u32::from(depth == 0);
+                cut_reorgs += u32::from(had_found_a_fork);
+            }
             oracle.watcher.look().await;
         }
-        assert!(interrupted > 0, "every kill came too late");
         Process::at(&site, "run --exit-at-tip").succeeds().await;
         oracle
             .judge(&site, &chain, &format!("SIGKILL at depth {depth}"))
             .await;
     }
+    println!("{cut_syncs} syncs and {cut_reorgs} reorgs were cut short");
+    assert!(cut_syncs > 0 && cut_reorgs > 0, "the kills came too late");
 }
 
 async fn ledger_tip(site: &Site) -> Option<BlockRef> {
