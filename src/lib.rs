@@ -7,6 +7,7 @@ pub mod api;
 mod backoff;
 pub mod chain;
 pub mod cli;
+pub mod commitment;
 pub mod config;
 pub mod decoder;
 mod files;

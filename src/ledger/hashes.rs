@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
+use std::ops::Deref;
 
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
@@ -54,7 +55,18 @@ pub struct BlockContent<'a> {
     pub other_lists: BTreeMap<&'a str, &'a RawValue>,
 }
 
-const CONTRACT_LISTS: &[&str] = &[
+/// A block's content in the order in which it is hashed, with roles in place of their addresses.
+pub struct SortedContent<'a>(BlockContent<'a>);
+
+impl<'a> Deref for SortedContent<'a> {
+    type Target = BlockContent<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+pub(crate) const CONTRACT_LISTS: &[&str] = &[
     "contracts",
     "state",
     "executions",
@@ -85,7 +97,11 @@ type Object<'a> = <&'a mut Json as Serializer>::SerializeMap;
 type Written = serde_json::Result<()>;
 
 impl<'a> BlockContent<'a> {
-    pub fn hashes(mut self, gates: &Gates) -> BlockHashes {
+    pub fn hashes(self, gates: &Gates) -> BlockHashes {
+        self.sorted().hashes(gates)
+    }
+
+    pub fn sorted(mut self) -> SortedContent<'a> {
         for entries in [&mut self.credits, &mut self.debits, &mut self.escrows] {
             entries.sort_by(entry_order);
             for address in entries
@@ -99,6 +115,12 @@ impl<'a> BlockContent<'a> {
         self.new_addresses.sort_unstable();
         self.new_ticks.sort_unstable();
         self.supplies.sort_by(|a, b| bin_cmp(a.0, b.0));
+        SortedContent(self)
+    }
+}
+
+impl<'a> SortedContent<'a> {
+    pub fn hashes(&self, gates: &Gates) -> BlockHashes {
         BlockHashes {
             ledger: self.chained(0, |object| {
                 object.serialize_entry("credits", &self.credits)?;
@@ -205,7 +227,7 @@ fn hash(write: impl FnOnce(&mut Object) -> Written) -> String {
     sha256_hex(&json.into_inner())
 }
 
-pub(super) fn sha256_hex(bytes: &[u8]) -> String {
+pub(crate) fn sha256_hex(bytes: &[u8]) -> String {
     hex_simd::encode_to_string(Sha256::digest(bytes), hex_simd::AsciiCase::Lower)
 }
 

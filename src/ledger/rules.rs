@@ -29,17 +29,23 @@ macro_rules! gates {
 }
 
 gates! {
+    archive_heads,
+    archive_height,
     batch_cost_weighting,
     batch_issuance_limits,
     batch_subaction_normalization,
+    binary_state_keys,
     coinpay_expire_token_amount,
     coinpay_native_reciprocity,
+    commitment,
+    contract_state_leaves,
     dispense_while_cancelling,
     dispenser_caps,
     dispenser_close_per_unit,
     dispenser_freshness,
     dispenser_give_amount,
     dispenser_ownership_cancel,
+    escrow_leaves,
     exact_amounts,
     fix_output_fanout,
     hashed_bets,
@@ -51,6 +57,7 @@ gates! {
     lock_max_supply_exact,
     mint_self_minted_only,
     sleep_respects_lock_sleep,
+    stake_cap,
     strict_references,
     uncapped_max_supply_zero,
 }
@@ -74,7 +81,7 @@ pub struct GenesisPin {
     pub sha256: String,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Start {
     height: u64,
     time: u64,
@@ -91,6 +98,7 @@ impl Start {
 struct File {
     activation: Vec<Activation>,
     chains: BTreeMap<Coin, BTreeMap<Network, Constants>>,
+    minimum_stakes: BTreeMap<String, u64>,
     roles: BTreeMap<String, Vec<String>>,
 }
 
@@ -101,6 +109,7 @@ struct Activation {
     height: u64,
     heights: BTreeMap<Coin, u64>,
     testnet_heights: BTreeMap<Coin, u64>,
+    regtest_heights: BTreeMap<Coin, u64>,
     names: Vec<String>,
     rules: Vec<String>,
 }
@@ -124,7 +133,10 @@ impl Activation {
                 height: *self.testnet_heights.get(&coin).unwrap_or(&0),
                 time: 0,
             },
-            Network::Regtest => Start::default(),
+            Network::Regtest => Start {
+                height: *self.regtest_heights.get(&coin).unwrap_or(&0),
+                time: 0,
+            },
         }
     }
 }
@@ -155,6 +167,11 @@ static ROLES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
 
 pub(super) fn role_of(address: &str) -> Option<&'static str> {
     ROLES.get(address).copied()
+}
+
+/// The weight that a source needs for each capability.
+pub fn minimum_stakes() -> &'static BTreeMap<String, u64> {
+    &FILE.minimum_stakes
 }
 
 impl Rules {

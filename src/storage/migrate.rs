@@ -31,6 +31,7 @@ fn migrations(database: Database) -> &'static [Script] {
         Database::Indexer => &[
             script!("indexer/0001_protocol.sql"),
             script!("indexer/0002_ledger_state.sql"),
+            script!("indexer/0003_commitment.sql"),
         ],
     }
 }

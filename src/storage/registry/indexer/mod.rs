@@ -1,5 +1,6 @@
 //! The Indexer DB.
 
+pub mod commitment;
 mod data;
 mod dispensers;
 mod journal;
@@ -46,6 +47,7 @@ pub static TABLES: LazyLock<Vec<&Table>> = LazyLock::new(|| {
         swaps::TABLES,
         dispensers::TABLES,
         state::TABLES,
+        commitment::TABLES,
     ];
     groups.concat()
 });
