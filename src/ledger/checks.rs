@@ -7,7 +7,7 @@ use crate::chain::{ChainId, ChainParams, Coin, address};
 use crate::protocol::{Amount, js};
 
 pub const MAX_TICK_LENGTH: usize = 250;
-const MAX_MEMO_LENGTH: usize = 250;
+pub const MAX_MEMO_LENGTH: usize = 250;
 
 pub fn memo(fields: &Fields) -> Check {
     require(

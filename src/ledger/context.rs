@@ -54,7 +54,7 @@ pub struct Sender {
     /// What the first output to the fee address pays.
     pub coin_fee: Option<Amount>,
     /// The destinations of a BATCH's version 2 MESSAGEs.
-    pub key_handoffs: Vec<String>,
+    pub key_handoffs: IndexSet<String>,
     /// In a BATCH, how much of the payment to each address earlier parts have used.
     pub used_payments: Option<OrderedMap<String, Amount>>,
     /// MESSAGE and BROADCAST overwrite these two for the rest of their BATCH.

@@ -1,10 +1,13 @@
 //! AIRDROP gives the same amount to each address of a list, or to each holder of its ticks.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
-use super::{Request, legs};
-use crate::ledger::checks;
-use crate::ledger::context::{Context, Name};
+use foldhash::HashMap;
+
+use super::Request;
+use super::legs::{self, Leg};
+use crate::ledger::context::{Context, Name, Token};
 use crate::ledger::entries::Entries;
 use crate::ledger::fees::{Cost, RECIPIENT_GAS};
 use crate::ledger::lists::{ADDRESS_LIST, TICK_LIST};
@@ -30,36 +33,73 @@ pub const LAYOUTS: &[Layout] = &[
     },
 ];
 
+/// A leg's LIST_ACTION_INDEX.
+#[derive(Clone, Copy)]
+struct NamedList {
+    is_well_formed: bool,
+    action: Option<u64>,
+    stored: Option<u64>,
+}
+
+impl NamedList {
+    const FIELD: &str = "LIST_ACTION_INDEX";
+
+    fn read(leg: &Fields) -> Self {
+        Self {
+            is_well_formed: leg.is_numeric_or_empty(Self::FIELD),
+            action: leg.action_index(Self::FIELD),
+            stored: leg.whole(Self::FIELD),
+        }
+    }
+}
+
+/// Recipients by the leg's list and its token's two. A leg that fails pays no fee, so thousands of
+/// them must not each walk a long list.
+#[derive(Default)]
+struct Audiences(HashMap<[Option<u64>; 3], Rc<[Name]>>);
+
+impl Audiences {
+    fn of(&mut self, cx: &Context, list: Option<u64>, token: Token) -> Check<Rc<[Name]>> {
+        let terms = cx.terms(token);
+        let key = [list, terms.allow_list, terms.block_list];
+        if !self.0.contains_key(&key) {
+            let access = cx.token_access(token.tick.id);
+            let listed = listed_addresses(cx, list)?.into_iter().map(Name::stored);
+            self.0.insert(
+                key,
+                listed.filter(|&to| access.strictly_admits(to)).collect(),
+            );
+        }
+        Ok(self.0[&key].clone())
+    }
+}
+
 pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
-    let legs = Vec::from_iter(
-        request
-            .legs()
-            .into_iter()
-            .map(|leg| (cx.tick(leg.get("TICK")), leg)),
-    );
+    let fields = request.legs();
+    let lists = legs::read_field(&fields, NamedList::FIELD, NamedList::read);
+    let legs = Vec::from_iter(legs::read(cx, fields).into_iter().zip(lists));
     let gas = cx.gas_tick();
-    let mut entries = Entries::default();
+    let (mut entries, mut audiences) = (Entries::default(), Audiences::default());
     let mut verdicts = Vec::from_iter(
         legs.iter()
-            .map(|(tick, leg)| check(cx, leg, *tick, gas, &mut entries)),
+            .map(|(leg, list)| check(cx, leg, *list, gas, &mut audiences, &mut entries)),
     );
     let entries = legs::bookable(entries, &mut verdicts);
 
-    for ((tick, leg), verdict) in legs.iter().zip(verdicts) {
+    for ((leg, list), verdict) in legs.into_iter().zip(verdicts) {
         let row = Airdrop {
             action_index: cx.action,
-            tick_id: tick.column(),
-            list_action_index: leg.whole("LIST_ACTION_INDEX"),
-            amount: leg.numeric("AMOUNT"),
-            memo_id: leg.text("MEMO"),
+            tick_id: leg.tick.column(),
+            list_action_index: list.stored,
+            amount: leg.stored_amount(),
+            memo_id: leg.memo,
             status_id: cx.status(&verdict)?,
         };
         cx.changes.insert(row);
-        cx.mention_source(&[*tick]);
-        verdict
-            .into_iter()
-            .flatten()
-            .for_each(|recipient| cx.mention(recipient, &[]));
+        cx.mention_source(&[leg.tick]);
+        for &recipient in verdict.as_deref().unwrap_or_default() {
+            cx.mention(recipient, &[]);
+        }
     }
     cx.book(entries);
     cx.end_action();
@@ -69,33 +109,25 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
 /// Gives the leg's recipients.
 fn check(
     cx: &mut Context,
-    leg: &Fields,
-    tick: Name,
+    leg: &Leg,
+    list: NamedList,
     gas: Name,
+    audiences: &mut Audiences,
     entries: &mut Entries,
-) -> Check<Vec<Name>> {
+) -> Check<Rc<[Name]>> {
+    let tick = leg.tick;
     let token = cx.known_token(tick, "TICK")?;
-    let amount = checks::amount(leg, "AMOUNT", token.decimals)?;
-    require(
-        leg.is_numeric_or_empty("LIST_ACTION_INDEX"),
-        "LIST_ACTION_INDEX (format)",
-    )?;
+    let amount = leg.check_amount(token)?;
+    require(list.is_well_formed, "LIST_ACTION_INDEX (format)")?;
     cx.check_source_awake()?;
     cx.check_tick_awake(tick, "TICK")?;
-    checks::memo(leg)?;
-    let listed = listed_addresses(cx, leg.action_index("LIST_ACTION_INDEX"))?;
-    let access = cx.token_access(tick.id);
-    let recipients = Vec::from_iter(
-        listed
-            .into_iter()
-            .map(Name::stored)
-            .filter(|&to| access.strictly_admits(to)),
-    );
+    leg.memo_verdict.clone()?;
+    let recipients = audiences.of(cx, list.action, token)?;
     if !recipients.is_empty() {
         cx.mention_source(&[gas]);
     }
     cx.check_permitted(token, cx.source(), "SOURCE")?;
-    require(entries.funds(cx, tick.id) >= amount, "insufficient funds")?;
+    leg.check_funds(cx, entries, &amount)?;
 
     let count = recipients.len() as u64;
     let (total, cost) = (

@@ -2,7 +2,6 @@
 
 use super::Request;
 use super::legs::{self, Leg};
-use crate::ledger::checks;
 use crate::ledger::context::Context;
 use crate::ledger::entries::Entries;
 use crate::ledger::verdict::{Check, Halt};
@@ -33,7 +32,7 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
             action_index: cx.action,
             tick_id: leg.tick.column(),
             amount: leg.stored_amount(),
-            memo_id: leg.fields.text("MEMO"),
+            memo_id: leg.memo.clone(),
             status_id: cx.status(&verdict)?,
         };
         cx.changes.insert(row);
@@ -50,7 +49,8 @@ fn check(cx: &Context, request: &Request, leg: &Leg, entries: &mut Entries) -> C
     let amount = leg.check_amount(token)?;
     cx.check_source_awake()?;
     cx.check_tick_awake(leg.tick, "TICK")?;
-    checks::memo(&leg.fields)?;
+    leg.memo_verdict.clone()?;
     cx.check_permitted(token, cx.source(), "SOURCE")?;
+    leg.check_funds(cx, entries, &amount)?;
     entries.spend(cx, leg.tick, &amount, "insufficient funds")
 }

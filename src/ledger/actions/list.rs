@@ -47,16 +47,12 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
         ..ListVersion::default()
     };
     if verdict.is_ok() {
-        let items = request
-            .command
-            .pieces
-            .get(if version.parent.is_some() { 4 } else { 3 }..);
-        version.items = apply_items(
-            cx,
-            &version,
-            items.unwrap_or_default(),
-            row.edit.as_deref() == Some(REMOVE),
-        );
+        // An edit of a LIST without a proper type is valid, and empties the list that it descends from.
+        if [TICK_LIST, ADDRESS_LIST].contains(&list_type) {
+            let first_item = if version.parent.is_some() { 4 } else { 3 };
+            let items = request.command.pieces.get(first_item..).unwrap_or_default();
+            version.items = apply_items(cx, &version, items, row.edit.as_deref() == Some(REMOVE));
+        }
         if let Some(root) = version.parent {
             cx.state.list_heads.set(ListHead {
                 root,
@@ -86,12 +82,8 @@ fn check(cx: &Context, request: &Request, fields: &Fields, row: &mut List) -> Ch
         row.list_action_index = None;
         let list_type = cx
             .list_type(parent)
-            .filter(|list_type| [TICK_LIST, ADDRESS_LIST].contains(list_type));
-        row.r#type = Some(
-            list_type
-                .ok_or_else(|| invalid("LIST_ACTION_INDEX (unknown)"))?
-                .to_string(),
-        );
+            .ok_or_else(|| invalid("LIST_ACTION_INDEX (unknown)"))?;
+        row.r#type = (list_type != 0).then(|| list_type.to_string());
         row.list_action_index = parent.map(|parent| {
             if cx.gates.list_edits {
                 cx.list_root(parent)

@@ -2,7 +2,6 @@
 
 use super::legs::{self, Leg};
 use super::{Request, dispense};
-use crate::ledger::checks;
 use crate::ledger::context::{Context, Name};
 use crate::ledger::entries::Entries;
 use crate::ledger::verdict::{Check, Halt, require};
@@ -45,7 +44,7 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
             tick_id: leg.tick.column(),
             destination_id: destination.column(),
             amount: leg.stored_amount(),
-            memo_id: leg.fields.text("MEMO"),
+            memo_id: leg.memo.clone(),
             status_id: cx.status(&verdict)?,
         };
         cx.mention_source(&[leg.tick]);
@@ -84,21 +83,13 @@ fn check(
     if text.is_some() {
         cx.check_permitted(token, destination, "DESTINATION")?;
     }
-    checks::memo(&leg.fields)?;
+    leg.memo_verdict.clone()?;
     require(
         leg.fields.has("MEMO") || !cx.state.preferences_of(destination.id).requires_memo,
         "MEMO (required)",
     )?;
-    require(
-        entries.funds(cx, leg.tick.id) >= amount,
-        "insufficient funds",
-    )?;
-    let has_handoff = || {
-        cx.sender
-            .key_handoffs
-            .iter()
-            .any(|address| Some(address.as_str()) == text)
-    };
+    leg.check_funds(cx, entries, &amount)?;
+    let has_handoff = || text.is_some_and(|text| cx.sender.key_handoffs.contains(text));
     require(
         !unlocks_a_file(cx, leg, destination, &amount) || has_handoff(),
         "gated token transfer requires key handoff message",
