@@ -5,4 +5,6 @@ mod carriers;
 mod chains;
 #[path = "../support/data.rs"]
 mod data;
+mod hashes;
+mod ledger;
 mod tables;
