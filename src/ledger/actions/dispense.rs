@@ -47,7 +47,13 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
         .and_then(|used| used.get(&output.address))
         .cloned();
     let begin = |cx: &mut Context| cx.begin_action("DISPENSE", request.version);
+    let is_met = triggered(cx, &payment).next().is_some();
+    let last_action = cx.tip.action_index;
     let used = serve(cx, &payment, cx.source(), used.unwrap_or_default(), begin)?;
+    // A dispenser without a source serves nobody, but the action stays.
+    if is_met && cx.tip.action_index == last_action {
+        begin(cx);
+    }
     if let Some(batch) = &mut cx.sender.used_payments {
         batch.insert(output.address.clone(), used);
     }
@@ -94,7 +100,8 @@ fn serve(
     let paid = Amount::loose(Some(&payment.amount));
     // Before this gate, each dispenser saw the whole payment.
     let is_shared = cx.gates.batch_issuance_limits;
-    for dispenser in triggered(cx, payment, &paid) {
+    let dispensers = triggered(cx, payment).filter(|dispenser| dispenser.source_id != 0);
+    for dispenser in Vec::from_iter(dispensers.cloned()) {
         begin(cx);
         let available = if is_shared {
             paid.minus(&used, Amount::COIN_PLACES)
@@ -142,12 +149,13 @@ fn serve(
 }
 
 /// Before a gate, a dispenser stopped selling once cancelled, and the coin bought from any.
-fn triggered(cx: &Context, payment: &Payment, paid: &Amount) -> Vec<Offer> {
+fn triggered<'a>(cx: &'a Context, payment: &'a Payment) -> impl Iterator<Item = &'a Offer> {
+    let paid = Amount::loose(Some(&payment.amount));
     let is_strict = cx.gates.dispense_while_cancelling;
-    let is_triggered = |dispenser: &&Offer| {
+    let is_triggered = move |dispenser: &&Offer| {
         (is_strict || dispenser.status == OfferStatus::Open)
             && (dispenser.get_tick_id == payment.tick || (!is_strict && payment.tick == 0))
-            && (dispenser.pricing != Pricing::Fixed || *paid >= dispenser.amounts().1)
+            && (dispenser.pricing != Pricing::Fixed || paid >= dispenser.amounts().1)
     };
     let dispensers = cx
         .state
@@ -156,7 +164,7 @@ fn triggered(cx: &Context, payment: &Payment, paid: &Amount) -> Vec<Offer> {
         .selling_at
         .of(payment.to)
         .map(|action| cx.state.offer(action));
-    dispensers.filter(is_triggered).cloned().collect()
+    dispensers.filter(is_triggered)
 }
 
 /// As many as the payment covers and the stock allows. No change is given.

@@ -11,7 +11,7 @@ use crate::ledger::offers::proposal::Proposal;
 use crate::ledger::verdict::{Check, Halt, Refusal, require};
 use crate::ledger::wire::Fields;
 use crate::ledger::wire::Layout::{self, Fixed};
-use crate::protocol::Amount;
+use crate::protocol::{Amount, js};
 use crate::storage::registry::indexer::Dispenser;
 use crate::storage::registry::indexer::state::{DispenserLists, OfferKind, Pricing};
 
@@ -26,6 +26,21 @@ pub const LAYOUTS: &[Layout] = &[
 
 const FIATS: [&str; 12] = [
     "USD", "CAD", "AUD", "MXN", "GBP", "JPY", "CNY", "CHF", "BRL", "INR", "EUR", "KRW",
+];
+/// The protocol looks a currency up in a JavaScript object, where it finds these as well.
+const INHERITED_KEYS: [&str; 12] = [
+    "constructor",
+    "hasOwnProperty",
+    "isPrototypeOf",
+    "propertyIsEnumerable",
+    "toLocaleString",
+    "toString",
+    "valueOf",
+    "__proto__",
+    "__defineGetter__",
+    "__defineSetter__",
+    "__lookupGetter__",
+    "__lookupSetter__",
 ];
 const FIAT_PLACES: u8 = 2;
 const MAX_REFILLS: u64 = 5;
@@ -166,7 +181,7 @@ fn check_opening(
 fn check_fiat(cx: &Context, fields: &Fields, oracle: Option<&str>) -> Check {
     let (code, has_amount) = (fields.get("FIAT_CODE"), fields.has("FIAT_AMOUNT"));
     require(
-        code.is_none_or(|code| FIATS.contains(&code)),
+        code.is_none_or(|code| FIATS.contains(&code) || INHERITED_KEYS.contains(&code)),
         "FIAT_CODE (unsupported FIAT)",
     )?;
     require(
@@ -223,12 +238,19 @@ fn amend(cx: &mut Context, amendment: &Amendment) -> Result<Option<Name>, Halt> 
     if let Some(dispenser) = amendment.apply(cx, verdict)? {
         let refill = fields.loose("GIVE_ESCROW");
         if refill.is_positive() {
+            // The database counts the refills, and it reads `0x10` as 0.
+            let is_counted = fields
+                .get("GIVE_ESCROW")
+                .and_then(js::split_radix)
+                .is_none();
             cx.state.offers.update(dispenser.action_index, |dispenser| {
                 if !dispenser.gives_ownership {
                     dispenser.give_remaining =
                         dispenser.give_remaining.plus(&refill, Amount::FULL_PLACES);
                 }
-                (dispenser.refills, dispenser.dispenses) = (dispenser.refills + 1, 0);
+                if is_counted {
+                    (dispenser.refills, dispenser.dispenses) = (dispenser.refills + 1, 0);
+                }
             });
         }
         let (allow_list, block_list) = (fields.whole("ALLOW_LIST"), fields.whole("BLOCK_LIST"));
@@ -282,5 +304,6 @@ fn check_amendment(cx: &mut Context, amendment: &Amendment) -> Check<Entries> {
         entries.lock(cx, stock, fields, "GIVE_ESCROW")?;
     }
     amendment.charge_extension(cx, dispenser, &mut entries)?;
+    entries.check()?;
     Ok(entries)
 }

@@ -27,33 +27,17 @@ pub fn close(cx: &mut Context, action: u64, status: OfferStatus) {
         .or(canceller)
         .unwrap_or(dispenser.source());
     let mut entries = Entries::default();
-    if !dispenser.gives_ownership {
-        if dispenser.give_remaining.is_positive() {
-            cx.deliver(
-                &dispenser,
-                &dispenser.give_remaining,
-                refund_to,
-                &mut entries,
-            );
-        }
-    } else if cx
-        .state
-        .tokens
-        .get(dispenser.give_tick_id)
-        .is_some_and(|terms| terms.escrow_action == Some(action))
-    {
+    if cx.has_stock(&dispenser) {
         // Before a gate, an ownership too went to whoever cancelled.
-        let heir = if cx.gates.dispenser_ownership_cancel {
-            dispenser.swept_to()
-        } else {
-            Some(refund_to)
+        let heir = match dispenser.gives_ownership && cx.gates.dispenser_ownership_cancel {
+            true => dispenser.swept_to().unwrap_or(dispenser.source()),
+            false => refund_to,
         };
-        cx.give_back(
-            &dispenser,
-            &dispenser.give_remaining,
-            heir.filter(|&heir| heir != dispenser.source()),
-            &mut entries,
-        );
+        let left = &dispenser.give_remaining;
+        match heir == dispenser.source() {
+            true => cx.give_back(&dispenser, left, None, &mut entries),
+            false => cx.deliver(&dispenser, left, heir, &mut entries),
+        }
     }
     cx.mention(dispenser.get_address(), &[dispenser.give_tick()]);
     cx.mention(refund_to, &[]);

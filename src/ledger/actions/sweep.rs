@@ -1,5 +1,7 @@
 //! SWEEP moves everything that an address has to another: balances, ownerships and open offers.
 
+use std::collections::BTreeSet;
+
 use super::Request;
 use crate::ledger::checks;
 use crate::ledger::context::{Context, Name};
@@ -9,7 +11,7 @@ use crate::ledger::verdict::{Check, Halt, require, require_field};
 use crate::ledger::wire::{Fields, Layout};
 use crate::protocol::collation::bin_cmp;
 use crate::storage::registry::indexer::Sweep;
-use crate::storage::registry::indexer::state::OfferKind;
+use crate::storage::registry::indexer::state::{OfferKind, OfferStatus};
 
 pub const LAYOUTS: &[Layout] = &[Layout::Fixed(
     "DESTINATION BALANCES OWNERSHIPS ORDERS SWAPS DISPENSERS MEMO",
@@ -61,8 +63,14 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
 
     let sweep = cx.actions.last().cloned().unwrap_or_default();
     cx.book_fee(&mut entries);
+    // An order whose sale went unpaid no longer holds its ownership, but still hands it over.
+    let mut handed_over = BTreeSet::new();
     for &offer in &swept.offers {
         cx.cancel_offer(offer, Some(destination), &mut entries);
+        let offer = cx.state.offer(offer);
+        if offer.gives_ownership && offer.status == OfferStatus::Cancelled {
+            handed_over.insert(offer.give_tick_id);
+        }
     }
     if !swept.offers.is_empty() || !swept.ticks.is_empty() {
         cx.mention_source(&[]);
@@ -76,7 +84,11 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
     }
     cx.book(entries);
     cx.end_action();
-    for tick in swept.ownerships {
+    for tick in swept
+        .ownerships
+        .into_iter()
+        .filter(|tick| !handed_over.contains(tick))
+    {
         cx.hand_over(tick, sweep.clone(), destination, fields.text("MEMO"));
         cx.forget_mentions();
     }

@@ -49,7 +49,9 @@ impl<'a> Amendment<'a> {
         Self {
             kind,
             is_cancel,
-            offer: offer.filter(|offer| offer.kind == kind).cloned(),
+            offer: offer
+                .filter(|offer| offer.kind == kind && offer.source_id != 0)
+                .cloned(),
             fields,
         }
     }

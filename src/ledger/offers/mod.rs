@@ -43,8 +43,12 @@ impl Context<'_> {
         }
         self.write_offer_status(&offer);
         self.touch_market(&offer);
-        // Nobody can find an offer that has no source, or a swap that names no tick to get.
-        if offer.source_id != 0 && (offer.kind != OfferKind::Swap || offer.get_tick_id != 0) {
+        let can_be_found = match offer.kind {
+            OfferKind::Order => offer.source_id != 0,
+            OfferKind::Swap => offer.source_id != 0 && offer.get_tick_id != 0,
+            OfferKind::Dispenser => offer.get_address_id != 0,
+        };
+        if can_be_found {
             self.state.offers.set(offer);
         }
     }
@@ -94,6 +98,16 @@ impl Context<'_> {
                 self.mention(to, &[offer.give_tick()]);
             }
         }
+    }
+
+    /// Whether a dispenser has anything to give back. It can lose its hold on an ownership to the
+    /// closing of an older order for that.
+    pub fn has_stock(&self, dispenser: &Offer) -> bool {
+        if !dispenser.gives_ownership {
+            return dispenser.give_remaining.is_positive();
+        }
+        let terms = self.state.tokens.get(dispenser.give_tick_id);
+        terms.is_some_and(|terms| terms.escrow_action == Some(dispenser.action_index))
     }
 
     /// Gives a buyer the offer's ownership, or an amount of its escrow.
@@ -153,7 +167,7 @@ pub fn expire(cx: &mut Context) {
         if offer.kind == OfferKind::Dispenser {
             cx.mention(offer.get_address(), &[]);
         }
-        let is_sold_out = offer.kind == OfferKind::Dispenser && !offer.give_remaining.is_positive();
+        let is_sold_out = offer.kind == OfferKind::Dispenser && !cx.has_stock(&offer);
         if offer.unpaid_matches == 0 && !is_sold_out {
             cx.give_back(&offer, &offer.give_remaining, None, &mut entries);
         }

@@ -117,6 +117,14 @@ impl OfferIndex {
 impl Index<Offer> for OfferIndex {
     fn set(&mut self, offer: &Offer, present: bool) {
         let action = offer.action_index;
+        // Only a payment finds a dispenser that has no source, so it never closes.
+        if offer.source_id == 0 {
+            return toggle(
+                &mut self.selling_at.0,
+                (offer.get_address_id, action),
+                present,
+            );
+        }
         let is_open = offer.status == OfferStatus::Open;
         if is_open {
             toggle(
