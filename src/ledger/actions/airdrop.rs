@@ -62,15 +62,14 @@ impl Audiences {
     fn of(&mut self, cx: &Context, list: Option<u64>, token: Token) -> Check<Rc<[Name]>> {
         let terms = cx.terms(token);
         let key = [list, terms.allow_list, terms.block_list];
-        if !self.0.contains_key(&key) {
-            let access = cx.token_access(token.tick.id);
-            let listed = listed_addresses(cx, list)?.into_iter().map(Name::stored);
-            self.0.insert(
-                key,
-                listed.filter(|&to| access.strictly_admits(to)).collect(),
-            );
+        if let Some(recipients) = self.0.get(&key) {
+            return Ok(recipients.clone());
         }
-        Ok(self.0[&key].clone())
+        let access = cx.token_access(token.tick.id);
+        let listed = listed_addresses(cx, list)?.into_iter().map(Name::stored);
+        let recipients = Rc::from_iter(listed.filter(|&to| access.strictly_admits(to)));
+        self.0.insert(key, recipients.clone());
+        Ok(recipients)
     }
 }
 
