@@ -9,8 +9,10 @@ use crate::{on_each_engine, setting};
 
 on_each_engine!(the_registry_agrees_with_the_migrations);
 
+/// The last value says whether an insert must set the column. SQLite fills in a lone integer key.
 const SQLITE_COLUMNS: &str = "SELECT name, lower(type), NULL, NULL, \
-    \"notnull\" AND dflt_value IS NULL FROM pragma_table_info(?)";
+    \"notnull\" AND dflt_value IS NULL AND NOT (pk AND type = 'INTEGER' AND MAX(pk) OVER () = 1) \
+    FROM pragma_table_info(?)";
 const MARIADB_COLUMNS: &str = "SELECT column_name, data_type, character_maximum_length, character_set_name, \
     is_nullable = 'NO' AND column_default IS NULL AND extra NOT LIKE '%auto_increment%' \
     FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ?";
