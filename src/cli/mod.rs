@@ -32,7 +32,7 @@ enum Command {
     Run(run::Run),
     /// Run a scenario file on a temporary database and print the ledger as JSON
     Simulate(simulate::Simulate),
-    /// Recompute every hash chain, balance and supply from the stored rows
+    /// Recompute every hash chain, root, balance and supply from the stored rows
     Verify(verify::Verify),
     /// Rebuild the Indexer DB from the Decoder DB, without a coin node
     Reindex(reindex::Reindex),

@@ -8,6 +8,7 @@ use super::{ChainChoice, describe_height, print};
 use crate::ledger::audit::{Audit, StoredRows};
 use crate::limits::{COMMIT_BYTES, READ_BLOCKS};
 use crate::storage::registry::TableRow;
+use crate::storage::registry::indexer::commitment::TreeLeaf;
 use crate::storage::registry::indexer::{Action, Balance, Block, IndexAddress, IndexTicker, Token};
 use crate::storage::{Database, Reader, Store, StoreError};
 
@@ -32,7 +33,7 @@ impl Verify {
                 .await
                 .with_context(|| format!("cannot verify {}", chain.id))?;
             print(format!(
-                "{}: every hash, balance and supply holds, up to {}",
+                "{}: every hash, root, balance and supply holds, up to {}",
                 chain.id,
                 describe_height(tip)
             ))?;
@@ -49,8 +50,9 @@ async fn verify(store: &Store) -> Result<Option<u64>, StoreError> {
     if let Some(tip) = tip {
         check_history(&mut reader, &mut audit, tip).await?;
     }
-    check_each::<Balance>(&mut reader, |row| audit.balance(row)).await?;
-    check_each::<Token>(&mut reader, |row| audit.token(row)).await?;
+    check_each::<Balance>(&mut reader, "id", |row| audit.balance(row)).await?;
+    check_each::<Token>(&mut reader, "id", |row| audit.token(row)).await?;
+    check_tree(&mut reader, &audit).await?;
     audit.finish().map_err(StoreError::Damaged)?;
     Ok(tip)
 }
@@ -74,7 +76,7 @@ async fn check_history(reader: &mut Reader, audit: &mut Audit, tip: u64) -> Resu
         {
             return Err(StoreError::Damaged(format!("block {height} is missing")));
         }
-        let mut actions: Vec<Action> = reader.between("block_index", heights).await?;
+        let mut actions: Vec<Action> = reader.between("block_index", heights.clone()).await?;
         actions.sort_by_key(|action| action.action_index);
         let first_action = next_action;
         next_action = actions
@@ -97,6 +99,10 @@ async fn check_history(reader: &mut Reader, audit: &mut Audit, tip: u64) -> Resu
             credits: reader.between("action_index", entries.clone()).await?,
             debits: reader.between("action_index", entries.clone()).await?,
             escrows: reader.between("action_index", entries).await?,
+            journal: reader.between("block_index", heights.clone()).await?,
+            roots: reader.between("block_index", heights.clone()).await?,
+            log: reader.between("block_index", heights.clone()).await?,
+            epochs: reader.between("end_block", heights).await?,
         };
         audit.blocks(rows).map_err(StoreError::Damaged)?;
         next_height = last + 1;
@@ -104,10 +110,30 @@ async fn check_history(reader: &mut Reader, audit: &mut Audit, tip: u64) -> Resu
     Ok(())
 }
 
+async fn check_tree(reader: &mut Reader, audit: &Audit) -> Result<(), StoreError> {
+    let differs = |leaf: &TreeLeaf| {
+        let path = hex_simd::encode_to_string(&leaf.path, hex_simd::AsciiCase::Lower);
+        format!("node_tree_leaves differs from the ledger at the path {path}")
+    };
+    let mut implied = audit.tree_leaves();
+    let check = |stored: &TreeLeaf| match implied.next() {
+        Some(leaf) if leaf == *stored => Ok(()),
+        Some(leaf) if leaf.path < stored.path => Err(differs(&leaf)),
+        _ => Err(differs(stored)),
+    };
+    check_each(reader, "path", check).await?;
+    implied.next().map_or(Ok(()), |missing| {
+        Err(StoreError::Damaged(differs(&missing)))
+    })
+}
+
 async fn check_each<R: TableRow>(
     reader: &mut Reader,
+    order: &str,
     mut check: impl FnMut(&R) -> Result<(), String>,
 ) -> Result<(), StoreError> {
     let visit = |row| check(&R::from_row(row)?).map_err(StoreError::Damaged);
-    reader.scan(R::TABLE, "ORDER BY t.id", &[], visit).await
+    reader
+        .scan(R::TABLE, &format!("ORDER BY t.`{order}`"), &[], visit)
+        .await
 }

@@ -175,6 +175,11 @@ impl Commitment {
         Ok(roots)
     }
 
+    /// Of the leaves that have been flushed or loaded.
+    pub fn balances_root(&mut self) -> String {
+        hex(&self.trees[Tree::Balances as usize].root())
+    }
+
     /// Proves a balance, or that there is none, against the last `balances_root`.
     pub fn prove_balance(&mut self, address: &str, tick: &str) -> Result<SparseProof, String> {
         let key = self.key(["XCHAIN_BAL", address, tick])?;
@@ -193,7 +198,7 @@ impl Commitment {
     }
 
     fn gates(&self, height: u64) -> Gates {
-        gates_at(self.chain, height)
+        Rules::of(self.chain).gates_at(height)
     }
 }
 
@@ -211,11 +216,6 @@ pub fn state_leaves(balances: Hash, stakes: Hash, contracts: Option<Hash>) -> Ve
 
 /// Published beside `state_root`, and not hashed.
 pub fn state_root_version(chain: ChainId, height: u64) -> u8 {
-    let gates = gates_at(chain, height);
+    let gates = Rules::of(chain).gates_at(height);
     1 + u8::from(gates.contract_state_leaves || gates.escrow_leaves)
-}
-
-/// No gate of the commitment depends on the block's time.
-fn gates_at(chain: ChainId, height: u64) -> Gates {
-    Rules::of(chain).gates(height, 0)
 }

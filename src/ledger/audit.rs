@@ -1,15 +1,22 @@
-//! Recomputes every hash, balance and supply from stored rows, without running any rule.
+//! Recomputes every hash, root, balance and supply from stored rows, without running any rule.
 //!
 //! Pass all blocks in order to `blocks`, then every row of `balances` and `tokens`, then `finish`.
-//! An error names the first difference.
+//! An error names the first difference. Escrow leaves come from the journal, as in a follower.
+
+use std::fmt::Debug;
 
 use super::entries::{Booked, Entry};
+use super::roots::Trees;
 use super::rules::Rules;
 use super::seal;
 use super::state::State;
 use crate::chain::ChainId;
 use crate::protocol::Amount;
 use crate::storage::changes::Changes;
+use crate::storage::registry::TableRow;
+use crate::storage::registry::indexer::commitment::{
+    EscrowJournal, MerkleEpoch, StateRoots, SyncMeta, TreeLeaf,
+};
 use crate::storage::registry::indexer::state::{Terms, Totals};
 use crate::storage::registry::indexer::{
     Action, Balance, Block, Credit, Debit, Escrow, IndexAddress, IndexTicker, Issue, Token,
@@ -27,11 +34,16 @@ pub struct StoredRows {
     pub credits: Vec<Credit>,
     pub debits: Vec<Debit>,
     pub escrows: Vec<Escrow>,
+    pub journal: Vec<EscrowJournal>,
+    pub roots: Vec<StateRoots>,
+    pub log: Vec<SyncMeta>,
+    pub epochs: Vec<MerkleEpoch>,
 }
 
 pub struct Audit {
     rules: &'static Rules,
     state: State,
+    trees: Trees,
     last_height: Option<u64>,
     balances_seen: u64,
     tokens_seen: u64,
@@ -56,11 +68,27 @@ fn take<T>(
     std::iter::from_fn(|| rows.next_if(&belongs)).collect()
 }
 
+/// Holds a block's stored rows of one table against those that were computed for it.
+fn check_rows<R: TableRow + PartialEq + Debug>(
+    stored: &[R],
+    computed: &Changes,
+) -> Result<(), String> {
+    let computed = Vec::from_iter(computed.inserted::<R>().flatten());
+    let table = R::TABLE.name;
+    match stored == computed {
+        true => Ok(()),
+        false => Err(format!(
+            "{table} has {stored:?}, but the ledger implies {computed:?}"
+        )),
+    }
+}
+
 impl Audit {
     pub fn new(chain: ChainId) -> Self {
         Self {
             rules: Rules::of(chain),
             state: State::default(),
+            trees: Trees::new(Rules::of(chain)),
             last_height: None,
             balances_seen: 0,
             tokens_seen: 0,
@@ -75,6 +103,11 @@ impl Audit {
         let mut credits = entries!(rows.credits).peekable();
         let mut debits = entries!(rows.debits).peekable();
         let mut escrows = entries!(rows.escrows).peekable();
+        let mut journal = rows.journal.into_iter().peekable();
+        let mut roots = rows.roots.into_iter().peekable();
+        let unnumbered = |row| SyncMeta { id: None, ..row };
+        let mut log = rows.log.into_iter().map(unnumbered).peekable();
+        let mut epochs = rows.epochs.into_iter().peekable();
         for block in rows.blocks {
             let height = block.block_index;
             let in_block = |problem: String| format!("block {height}: {problem}");
@@ -94,7 +127,23 @@ impl Audit {
                 escrows: take(&mut escrows, is_own),
             };
             self.add_entries(&booked).map_err(in_block)?;
-            self.check_hashes(&block, &own, &booked).map_err(in_block)?;
+            let locks = take(&mut journal, |row| row.block_index == height);
+            let computed = self
+                .check_hashes(&block, &own, &booked, &locks)
+                .map_err(in_block)?;
+            check_rows(
+                &take(&mut roots, |row| row.block_index == height),
+                &computed,
+            )
+            .and(check_rows(
+                &take(&mut log, |row| row.block_index == height),
+                &computed,
+            ))
+            .and(check_rows(
+                &take(&mut epochs, |row| row.end_block == height),
+                &computed,
+            ))
+            .map_err(in_block)?;
         }
         match credits.next().or(debits.next()).or(escrows.next()) {
             Some(entry) => Err(format!(
@@ -179,12 +228,14 @@ impl Audit {
         Ok(())
     }
 
+    /// Returns the rows of the commitment and the log that the block implies.
     fn check_hashes(
         &mut self,
         block: &Block,
         actions: &[Action],
         booked: &Booked,
-    ) -> Result<(), String> {
+        journal: &[EscrowJournal],
+    ) -> Result<Changes, String> {
         let height = block.block_index;
         if let Some(last) = self
             .last_height
@@ -193,8 +244,8 @@ impl Audit {
         {
             return Err(format!("it follows block {last}"));
         }
-        let hashes = seal::content(&self.state, height, actions, booked)
-            .hashes(&self.rules.gates(height, block.block_time));
+        let content = seal::content(&self.state, height, actions, booked).sorted();
+        let hashes = content.hashes(&self.rules.gates(height, block.block_time));
         let pairs = [
             ("ledger", &block.ledger_hash_id, &hashes.ledger),
             ("actions", &block.actions_hash_id, &hashes.actions),
@@ -210,11 +261,16 @@ impl Audit {
                 stored.escape_debug()
             ));
         }
+        let mut computed = Changes::default();
+        self.trees
+            .commit(&self.state, &content, journal, &mut computed)?;
+        self.trees
+            .log(height, block.block_time, &hashes, &mut computed);
         let mut tip = self.state.tip.get(()).cloned().unwrap_or_default();
         tip.advance(&hashes);
         self.state.tip.set(tip);
         self.state.flush(&mut Changes::default());
-        Ok(())
+        Ok(computed)
     }
 
     pub fn balance(&mut self, row: &Balance) -> Result<(), String> {
@@ -246,6 +302,11 @@ impl Audit {
                 row.supply
             )),
         }
+    }
+
+    /// The rows that `node_tree_leaves` should hold after the blocks so far, by path.
+    pub fn tree_leaves(&self) -> impl Iterator<Item = TreeLeaf> {
+        self.trees.commitment.rows()
     }
 
     /// Finds rows that are missing.

@@ -8,11 +8,13 @@ mod block;
 mod checks;
 mod context;
 mod entries;
+mod escrow_journal;
 mod fees;
 pub mod genesis;
 pub mod hashes;
 mod lists;
 mod offers;
+mod roots;
 pub mod rules;
 pub mod scenario;
 mod seal;
@@ -26,20 +28,24 @@ use std::sync::Arc;
 pub use actions::{Support, layout_of, support};
 use context::Context;
 use genesis::Genesis;
+use roots::Trees;
 use rules::Rules;
 use state::State;
 pub use verdict::Halt;
 
 use crate::chain::ChainId;
+use crate::commitment::Commitment;
+use crate::commitment::log::Log;
 use crate::decoder::DecodedBlock;
 use crate::storage::changes::BlockDelta;
-use crate::storage::live::LiveState;
+use crate::storage::live::{LiveState, tables_of};
 use crate::storage::registry::{MalformedRow, Row, Table};
 
 pub struct Ledger {
     rules: &'static Rules,
     genesis: Option<Arc<Genesis>>,
     state: State,
+    trees: Trees,
 }
 
 impl Ledger {
@@ -48,6 +54,7 @@ impl Ledger {
             rules: Rules::of(chain),
             genesis: None,
             state: State::default(),
+            trees: Trees::new(Rules::of(chain)),
         }
     }
 
@@ -63,24 +70,45 @@ impl Ledger {
         Ok(BlockDelta {
             block: block.block,
             parent: block.parent,
-            changes: cx.seal()?,
+            changes: cx.seal(&mut self.trees)?,
         })
     }
 }
 
 impl LiveState for Ledger {
-    const TABLES: &'static [&'static Table] = State::TABLES;
+    const TABLES: &'static [&'static Table] = tables_of![State, Commitment, Log];
 
     fn put(&mut self, table: &Table, row: Row) -> Result<(), MalformedRow> {
-        self.state.load(table, row, true)
+        match table {
+            _ if Commitment::TABLES.contains(&table) => self.trees.commitment.put(table, row),
+            _ if Log::TABLES.contains(&table) => self.trees.log.put(table, row),
+            _ => self.state.load(table, row, true),
+        }
     }
 
     fn remove(&mut self, table: &Table, row: Row) -> Result<(), MalformedRow> {
-        self.state.load(table, row, false)
+        match table {
+            _ if Commitment::TABLES.contains(&table) => self.trees.commitment.remove(table, row),
+            _ if Log::TABLES.contains(&table) => self.trees.log.remove(table, row),
+            _ => self.state.load(table, row, false),
+        }
     }
 
     fn settle(&mut self) -> Result<(), String> {
         self.state.addresses.settle()?;
-        self.state.ticks.settle()
+        self.state.ticks.settle()?;
+        let loaded = self.trees.commitment.balances_root();
+        match self
+            .state
+            .tip
+            .get(())
+            .and_then(|tip| tip.balances_root.as_ref())
+        {
+            Some(sealed) if *sealed != loaded => Err(format!(
+                "node_tree_leaves has the root {loaded}, but the last block has {}",
+                sealed.escape_debug()
+            )),
+            _ => Ok(()),
+        }
     }
 }

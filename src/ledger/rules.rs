@@ -213,6 +213,17 @@ impl Rules {
         }
     }
 
+    /// For the gates that go by height alone, as all those of the hashes and the commitment do.
+    pub fn gates_at(&self, height: u64) -> Gates {
+        self.gates(height, 0)
+    }
+
+    /// Whether `height` is the first at which such a gate holds.
+    pub fn begins_at(&self, height: u64, gate: fn(Gates) -> bool) -> bool {
+        let holds = |height| gate(self.gates_at(height));
+        holds(height) && !height.checked_sub(1).is_some_and(holds)
+    }
+
     /// Whether the protocol's table has the name, as an action or as a rule change.
     pub(super) fn is_defined(&self, name: &str) -> bool {
         self.names.contains_key(name)

@@ -1,10 +1,11 @@
-//! The end of a block: the supply invariant, the hashes, and the rows that record both.
+//! The end of a block: the supply invariant, the hashes and roots, and the rows that record them.
 
 use std::collections::BTreeSet;
 
 use super::context::Context;
 use super::entries::{Booked, Entry};
 use super::hashes::{BlockContent, BlockHashes, HashedAction, HashedEntry};
+use super::roots::Trees;
 use super::state::State;
 use super::verdict::Halt;
 use crate::storage::changes::Changes;
@@ -13,14 +14,21 @@ use crate::storage::registry::indexer::state::Tip;
 use crate::storage::registry::indexer::{Action, Block, Credit, Debit, Escrow};
 
 impl Context<'_> {
-    pub fn seal(mut self) -> Result<Changes, Halt> {
+    pub fn seal(mut self, trees: &mut Trees) -> Result<Changes, Halt> {
         for tick in self.booked.ticks() {
             check_supply(self.state, tick).map_err(|reason| self.halt(reason))?;
         }
-        let hashes =
-            content(self.state, self.height, &self.actions, &self.booked).hashes(&self.gates);
+        let journal = self.journal_escrows().map_err(|reason| self.halt(reason))?;
+        let mut changes = std::mem::take(&mut self.changes);
+        let content = content(self.state, self.height, &self.actions, &self.booked).sorted();
+        let hashes = content.hashes(&self.gates);
+        let roots = trees
+            .commit(self.state, &content, &journal, &mut changes)
+            .map_err(|reason| self.halt(reason))?;
+        trees.log(self.height, self.time, &hashes, &mut changes);
         self.tip.advance(&hashes);
-        let mut changes = self.changes;
+        self.tip.balances_root = roots.map(|roots| roots.balances_root);
+        journal.into_iter().for_each(|row| changes.insert(row));
         self.actions
             .into_iter()
             .for_each(|action| changes.insert(action));

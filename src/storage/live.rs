@@ -22,3 +22,26 @@ pub trait LiveState {
         Ok(())
     }
 }
+
+/// The `TABLES` of a state that is made of others.
+macro_rules! tables_of {
+    ($($part:ty),+) => {{
+        const PARTS: &[&[&$crate::storage::registry::Table]] = &[$(<$part>::TABLES),+];
+        &const { $crate::storage::live::joined::<{ 0 $(+ <$part>::TABLES.len())+ }>(PARTS) }
+    }};
+}
+
+pub(crate) use tables_of;
+
+pub(crate) const fn joined<const N: usize>(parts: &[&[&'static Table]]) -> [&'static Table; N] {
+    let (mut all, mut part, mut filled) = ([parts[0][0]; N], 0, 0);
+    while part < parts.len() {
+        let (_, rest) = all.split_at_mut(filled);
+        rest.split_at_mut(parts[part].len())
+            .0
+            .copy_from_slice(parts[part]);
+        filled += parts[part].len();
+        part += 1;
+    }
+    all
+}

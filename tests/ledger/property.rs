@@ -82,6 +82,10 @@ fn hostile_traffic_never_halts_and_supply_is_balances_plus_escrows() {
             credits: tables.rows(),
             debits: tables.rows(),
             escrows: tables.rows(),
+            journal: tables.rows(),
+            roots: tables.rows(),
+            log: tables.rows(),
+            epochs: tables.rows(),
         };
         audit.blocks(stored).unwrap();
         tables

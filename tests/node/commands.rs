@@ -37,6 +37,10 @@ async fn verify_names_the_first_difference(backend: Backend) {
     let mut database = site.store(Database::Indexer).connect().await.unwrap();
     for (damage, words) in [
         (
+            "DELETE FROM node_tree_leaves",
+            "node_tree_leaves differs from the ledger",
+        ),
+        (
             "UPDATE tokens SET supply = '61'",
             "supply of \"XCHAIN\" is \"61\", but its entries add up to 60",
         ),
@@ -47,6 +51,14 @@ async fn verify_names_the_first_difference(backend: Backend) {
         (
             "INSERT INTO credits VALUES (99, 1, 1, '1')",
             "action 99, which is not stored",
+        ),
+        (
+            "DELETE FROM sync_meta WHERE block_index = 3",
+            "block 3: sync_meta has []",
+        ),
+        (
+            "UPDATE state_tree_roots SET state_root = stakes_root WHERE block_index = 3",
+            "block 3: state_tree_roots has",
         ),
         ("DELETE FROM debits", "block 3: the stored ledger hash"),
         (

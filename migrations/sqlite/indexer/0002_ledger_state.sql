@@ -8,6 +8,7 @@ CREATE TABLE `node_tip` (
     `ledger_hash` TEXT NOT NULL,
     `actions_hash` TEXT NOT NULL,
     `contract_hash` TEXT NOT NULL,
+    `balances_root` TEXT,
     PRIMARY KEY (`id`)
 );
 

@@ -16,6 +16,7 @@ pub use tracked::OrderedMap;
 use tracked::{Mirror, Tracked, entities};
 
 use crate::storage::changes::Changes;
+use crate::storage::registry::indexer::commitment::Locked;
 use crate::storage::registry::indexer::state::{
     ActionMarks, DispenserLists, EmptyBalance, FileGate, IssuedTick, ListHead, ListVersion, Minted,
     Offer, Preferences, Sleeper, Terms, Tip, Totals, Trade, UnpaidMatch,
@@ -29,6 +30,7 @@ entities! {
     Tip: () = |_row| ();
     Pubkey: u64 = |row| row.address_id;
     Minted: (u64, u64) = |row| (row.address_id, row.tick_id);
+    Locked: (u64, u64) = |row| (row.address_id, row.tick_id);
     IssuedTick: u64 = |row| row.action_index;
     ActionMarks: u64 = |row| row.word;
     Preferences: u64 = |row| row.address_id;
@@ -75,6 +77,7 @@ state! {
     balances: Tracked<Balance, Holdings>,
     empty_balances: Tracked<EmptyBalance, Pairs>,
     minted: Tracked<Minted>,
+    locked: Tracked<Locked>,
     issued_ticks: Tracked<IssuedTick>,
     action_marks: Tracked<ActionMarks>,
     preferences: Tracked<Preferences>,

@@ -77,6 +77,11 @@ impl<R: Entity, I: Index<R>> Tracked<R, I> {
         self.rows.get(&key)
     }
 
+    /// In no order.
+    pub fn rows(&self) -> impl Iterator<Item = &R> {
+        self.rows.values()
+    }
+
     pub fn count(&self) -> u64 {
         self.rows.len() as u64
     }

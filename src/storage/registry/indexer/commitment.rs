@@ -32,7 +32,7 @@ crate::storage::registry::tables! {
         block_index: u64 = Int,
     }
 
-    /// The sum of the escrow entries that an address locked, while that is not zero.
+    /// The sum of the escrow entries of the offers that an address made.
     Locked in "node_locked", Keyed(&["address_id", "tick_id"]) => {
         address_id: u64 = Int,
         tick_id: u64 = Int,

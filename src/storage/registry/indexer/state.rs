@@ -18,6 +18,8 @@ crate::storage::registry::tables! {
         ledger_hash: String = LongText,
         actions_hash: String = LongText,
         contract_hash: String = LongText,
+        /// What the stored leaves must add up to; null before the commitment begins.
+        balances_root: Option<String> = LongText,
     }
 
     /// A token's valid ISSUEs folded together. Values stay as sent, since locks compare text.
