@@ -16,16 +16,20 @@ use crate::storage::registry::indexer::{
     Dispense, DispenserClose, DispenserEdit, OrderMatch, SwapMatch,
 };
 
-/// By action, the offers whose escrow it moves, where its entries may name another address.
-type OffersMoved = HashMap<u64, Vec<u64>>;
+/// Whose escrow an action moves, where its entries may name another address.
+enum Holder {
+    Dispenser(u64),
+    /// Each offer, and the amount that it gives.
+    Match([(u64, Option<String>); 2]),
+}
 
 impl Context<'_> {
     /// Adds the block's entries to the totals, and returns its journal rows. The totals are kept
     /// from the first block, so the block in which the leaves begin needs no history.
-    pub(super) fn journal_escrows(&mut self) -> Result<Vec<EscrowJournal>, String> {
-        let mut changed = self.add_to_locked()?;
+    pub(super) fn journal_escrows(&mut self) -> Vec<EscrowJournal> {
+        let mut changed = self.add_to_locked();
         if !self.gates.escrow_leaves {
-            return Ok(Vec::new());
+            return Vec::new();
         }
         if self
             .rules
@@ -43,34 +47,26 @@ impl Context<'_> {
                 .then(|| row.amount.to_fixed(Amount::LEDGER_PLACES)),
             block_index: self.height,
         });
-        Ok(journal.collect())
+        journal.collect()
     }
 
     /// Returns the totals that changed, in the order of their first entries.
-    fn add_to_locked(&mut self) -> Result<Vec<Locked>, String> {
+    fn add_to_locked(&mut self) -> Vec<Locked> {
         if self.booked.escrows.is_empty() {
-            return Ok(Vec::new());
+            return Vec::new();
         }
-        let offers = offers_moved(&self.changes);
+        let holders = holders(&self.changes);
         let mut sums: OrderedMap<(u64, u64), Locked> = OrderedMap::default();
-        for entry in &self.booked.escrows {
-            let Some(key @ (address_id, tick_id)) = self.locker(entry, &offers).zip(entry.tick_id)
-            else {
-                if !self.gates.escrow_leaves {
-                    continue;
-                }
-                let action = entry.action_index;
-                return Err(format!(
-                    "the protocol cannot tell whose escrow action {action} moves"
-                ));
-            };
-            let sum = sums.entry(key).or_insert(Locked {
-                address_id,
-                tick_id,
-                amount: Amount::zero(),
-                first_action: entry.action_index,
-            });
-            sum.amount += &Amount::loose(Some(&entry.amount));
+        for entries in self
+            .booked
+            .escrows
+            .chunk_by(|a, b| a.action_index == b.action_index)
+        {
+            for moved in self.attribute(entries, holders.get(&entries[0].action_index)) {
+                let sum = sums.entry((moved.address_id, moved.tick_id));
+                sum.and_modify(|sum| sum.amount += &moved.amount)
+                    .or_insert(moved);
+            }
         }
         let mut changed = Vec::new();
         for (key, mut total) in sums {
@@ -82,51 +78,80 @@ impl Context<'_> {
             changed.extend(has_moved.then(|| total.clone()));
             self.state.locked.set(total);
         }
-        Ok(changed)
+        changed
     }
 
-    /// There is none for an entry without an address, or for a match of a tick against itself.
-    fn locker(&self, entry: &Entry, offers: &OffersMoved) -> Option<u64> {
-        let booked_on = entry.address_id?;
-        let Some(offers) = offers.get(&entry.action_index) else {
-            return Some(booked_on);
+    /// What one action's entries add to each total.
+    fn attribute(&self, entries: &[Entry], holder: Option<&Holder>) -> Vec<Locked> {
+        let moved = |locker: Option<u64>, entry: &Entry, amount| {
+            Some(Locked {
+                address_id: locker?,
+                tick_id: entry.tick_id?,
+                amount,
+                first_action: entry.action_index,
+            })
         };
-        let offers = offers
-            .iter()
-            .filter_map(|&action| self.state.offers.get(action));
-        let mut givers = offers.filter(|offer| Some(offer.give_tick_id) == entry.tick_id);
-        let giver = givers.next()?;
-        givers.next().is_none().then_some(giver.source_id)
+        let each_for = |locker: &dyn Fn(&Entry) -> Option<u64>| {
+            let whole = |entry| moved(locker(entry), entry, Amount::loose(Some(&entry.amount)));
+            entries.iter().filter_map(whole).collect()
+        };
+        let sides = match holder {
+            None => return each_for(&|entry| entry.address_id),
+            Some(&Holder::Dispenser(action)) => {
+                return each_for(&|_| Some(self.state.offer(action).source_id));
+            }
+            Some(Holder::Match(sides)) => sides
+                .each_ref()
+                .map(|(action, given)| (self.state.offer(*action), given)),
+        };
+        let givers = || sides.iter().filter(|(offer, _)| !offer.gives_ownership);
+        if sides[0].0.give_tick_id != sides[1].0.give_tick_id {
+            return each_for(&|entry| {
+                let giver = givers().find(|(offer, _)| Some(offer.give_tick_id) == entry.tick_id);
+                giver.map(|(offer, _)| offer.source_id)
+            });
+        }
+        // The tick cannot tell the sides apart, and they may even share an entry.
+        let released = givers().filter_map(|(offer, given)| {
+            let given =
+                Amount::loose(given.as_deref()).round(self.booked_places(offer.give_tick_id));
+            moved(Some(offer.source_id), &entries[0], -&given)
+        });
+        released.collect()
     }
 }
 
-fn offers_moved(changes: &Changes) -> OffersMoved {
+/// By action.
+fn holders(changes: &Changes) -> HashMap<u64, Holder> {
     fn rows<R: TableRow>(changes: &Changes) -> impl Iterator<Item = R> {
         changes
             .inserted()
             .map(|row| row.expect("the rules have just written it"))
     }
-    let mut offers = OffersMoved::default();
+    let mut holders = HashMap::default();
+    // This table crosses its columns: `give_amount` is what the `get_` offer gives.
     for row in rows::<OrderMatch>(changes) {
-        offers.insert(
-            row.action_index,
-            vec![row.give_action_index, row.get_action_index],
-        );
+        let sides = [
+            (row.get_action_index, row.give_amount),
+            (row.give_action_index, row.get_amount),
+        ];
+        holders.insert(row.action_index, Holder::Match(sides));
     }
     for row in rows::<SwapMatch>(changes) {
-        offers.insert(
-            row.action_index,
-            vec![row.give_action_index, row.get_action_index],
-        );
+        let sides = [
+            (row.get_action_index, row.get_amount),
+            (row.give_action_index, row.give_amount),
+        ];
+        holders.insert(row.action_index, Holder::Match(sides));
     }
-    for row in rows::<Dispense>(changes) {
-        offers.insert(row.action_index, Vec::from_iter(row.dispenser_action_index));
+    let sales = rows::<Dispense>(changes)
+        .filter_map(|row| Some((row.action_index, row.dispenser_action_index?)));
+    let edits =
+        rows::<DispenserEdit>(changes).map(|row| (row.action_index, row.dispenser_action_index));
+    let closes =
+        rows::<DispenserClose>(changes).map(|row| (row.action_index, row.dispenser_action_index));
+    for (action, dispenser) in sales.chain(edits).chain(closes) {
+        holders.insert(action, Holder::Dispenser(dispenser));
     }
-    for row in rows::<DispenserEdit>(changes) {
-        offers.insert(row.action_index, vec![row.dispenser_action_index]);
-    }
-    for row in rows::<DispenserClose>(changes) {
-        offers.insert(row.action_index, vec![row.dispenser_action_index]);
-    }
-    offers
+    holders
 }

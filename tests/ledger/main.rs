@@ -1,5 +1,6 @@
 //! The ledger's rules, run in memory.
 
+mod commitment;
 mod manual;
 mod memory;
 mod property;

@@ -29,11 +29,11 @@ fn object(json: &str) -> Object<'_> {
     serde_json::from_str(json).unwrap()
 }
 
-fn rows(table: &Value) -> impl Iterator<Item = &Value> {
+pub fn rows(table: &Value) -> impl Iterator<Item = &Value> {
     table.as_array().into_iter().flatten()
 }
 
-fn entry(row: &Value) -> HashedEntry<'_> {
+pub fn entry(row: &Value) -> HashedEntry<'_> {
     HashedEntry {
         action_index: row["action_index"].as_u64().unwrap(),
         address: row["address"].as_str(),
@@ -42,7 +42,7 @@ fn entry(row: &Value) -> HashedEntry<'_> {
     }
 }
 
-fn action(row: &Value) -> HashedAction<'_> {
+pub fn action(row: &Value) -> HashedAction<'_> {
     HashedAction {
         action_index: row["action_index"].as_u64().unwrap(),
         tx_index: row["tx_index"].as_u64(),
@@ -69,7 +69,19 @@ fn other_lists(preimages: &Value) -> Vec<(String, &RawValue)> {
     lists
 }
 
+pub fn chain_of(case: &Value) -> ChainId {
+    let [coin, network] = ["coin", "network"].map(|key| case[key].as_str().unwrap());
+    ChainId::new(coin.parse().unwrap(), network.parse().unwrap())
+}
+
 fn hashes_of(case: &Value) -> BlockHashes {
+    with_content(case, |content| {
+        let gates = Rules::of(chain_of(case)).gates_at(content.height);
+        content.hashes(&gates)
+    })
+}
+
+pub fn with_content<T>(case: &Value, visit: impl FnOnce(BlockContent) -> T) -> T {
     let (tables, height) = (&case["tables"], case["block_index"].as_u64().unwrap());
     let of_block =
         |table: &str| rows(&tables[table]).filter(move |row| row["block_index"] == height);
@@ -121,9 +133,7 @@ fn hashes_of(case: &Value) -> BlockHashes {
             .map(|(path, rows)| (path.as_str(), *rows))
             .collect(),
     };
-    let [coin, network] = ["coin", "network"].map(|key| case[key].as_str().unwrap());
-    let chain = ChainId::new(coin.parse().unwrap(), network.parse().unwrap());
-    content.hashes(&Rules::of(chain).gates(height, 0))
+    visit(content)
 }
 
 fn regtest_hashes(content: BlockContent) -> BlockHashes {

@@ -3,6 +3,7 @@
 mod blocks;
 mod carriers;
 mod chains;
+mod commitment;
 #[path = "../support/data.rs"]
 mod data;
 mod hashes;
