@@ -26,10 +26,10 @@ enum Holder {
 impl Context<'_> {
     /// Adds the block's entries to the totals, and returns its journal rows. The totals are kept
     /// from the first block, so the block in which the leaves begin needs no history.
-    pub(super) fn journal_escrows(&mut self) -> Vec<EscrowJournal> {
+    pub(super) fn journal_escrows(&mut self) -> Result<Vec<EscrowJournal>, String> {
         let mut changed = self.add_to_locked();
         if !self.gates.escrow_leaves {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         if self
             .rules
@@ -39,6 +39,19 @@ impl Context<'_> {
             changed = open.cloned().collect();
             changed.sort_by_key(|row| (row.first_action, row.address_id, row.tick_id));
         }
+        if let Some(row) = changed.iter().find(|row| row.amount < Amount::zero()) {
+            let address = self
+                .state
+                .addresses
+                .text(row.address_id)
+                .unwrap_or_default();
+            let tick = self.state.ticks.text(row.tick_id).unwrap_or_default();
+            return Err(format!(
+                "the offers of {address:?} have released {} more {tick:?} than they locked, and \
+                 the protocol has no state root for that",
+                -&row.amount
+            ));
+        }
         let journal = changed.into_iter().map(|row| EscrowJournal {
             id: None,
             address_id: row.address_id,
@@ -47,7 +60,7 @@ impl Context<'_> {
                 .then(|| row.amount.to_fixed(Amount::LEDGER_PLACES)),
             block_index: self.height,
         });
-        journal.collect()
+        Ok(journal.collect())
     }
 
     /// Returns the totals that changed, in the order of their first entries.
