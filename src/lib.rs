@@ -13,6 +13,7 @@ pub mod decoder;
 mod files;
 pub mod ledger;
 pub mod limits;
+mod lock;
 mod messages;
 pub mod probe;
 pub mod protocol;

@@ -47,5 +47,47 @@ pub const HTTP_HEADER_TIMEOUT: Duration = Duration::from_secs(10);
 pub const SUBSCRIBERS: usize = 4_096;
 /// A subscriber that is this far behind when the next commit comes is closed.
 pub const SUBSCRIBER_BACKLOG_BYTES: usize = 16 * MIB;
-pub const SUBSCRIBER_SEND_TIMEOUT: Duration = Duration::from_secs(30);
 pub const SUBSCRIBER_MESSAGE_BYTES: usize = 16 * 1024;
+/// Commits that wait for the sync-peer. Beyond this they are dropped, and subscribers closed.
+pub const HAND_OVER_BYTES: usize = 32 * MIB;
+
+/// A client that takes no bytes, or answers no ping, for this long is dropped.
+pub const CLIENT_TIMEOUT: Duration = Duration::from_secs(30);
+/// What the kernel queues for a socket beyond what is in flight.
+pub const UNSENT_SOCKET_BYTES: u32 = 64 * 1024;
+pub const HTTP_BODY_BYTES: usize = 16 * 1024;
+
+/// For each client address. The rates are the protocol's.
+pub const REQUESTS_PER_MINUTE: u32 = 500;
+pub const SNAPSHOTS_PER_HOUR: u32 = 12;
+pub const CATCH_UPS_PER_HOUR: u32 = 600;
+pub const TRANSPARENCY_PER_MINUTE: u32 = 10;
+pub const HEARTBEATS_PER_MINUTE: u32 = 120;
+pub const CONNECTIONS_PER_ADDRESS: usize = 64;
+pub const SOCKETS_PER_ADDRESS: usize = 100;
+/// Of one database at once, so that one address cannot hold every slot.
+pub const SNAPSHOTS_PER_ADDRESS: usize = 3;
+pub const RATE_WINDOWS: usize = 65_536;
+/// Per chain and database.
+pub const VALIDATORS: usize = 1_024;
+
+/// Snapshots in progress per database. Each holds a connection.
+pub const INDEXER_SNAPSHOTS: usize = 10;
+pub const DECODER_SNAPSHOTS: usize = 4;
+/// For short reads, while every snapshot slot is taken.
+pub const SPARE_CONNECTIONS: usize = 2;
+pub const CIRCUIT_FAILURES: u64 = 3;
+pub const PROBE_INTERVAL: Duration = Duration::from_secs(1);
+
+/// What one statement of a snapshot reads; fewer rows where a column can hold a whole file.
+pub const PAGE_ROWS: usize = 2_048;
+pub const WIDE_PAGE_ROWS: usize = 256;
+pub const PAGE_BYTES: usize = MIB;
+pub const EXPORT_PIECE_BYTES: usize = 64 * 1024;
+pub const LOOKUP_PAGE: i64 = 50_000;
+pub const LARGEST_LOOKUP_PAGE: i64 = 100_000;
+pub const LARGEST_LOG_PAGE: i64 = 1_000;
+pub const CHECKPOINTS_PER_REPLY: u64 = 2_000;
+/// `/status` leaves out the row counts rather than wait longer, as for the first on a large database.
+pub const COUNT_PATIENCE: Duration = Duration::from_secs(1);
+pub const REMEMBERED_COUNTS: usize = 32;

@@ -67,7 +67,7 @@ impl Worker for BlockPoller {
         if !blocks.is_empty() {
             self.probe.passed(Step::Decoded).await;
             let committed = session.writer.commit(blocks).await?;
-            self.chain.announce_commit(Database::Decoder, &committed);
+            self.chain.announce_commit(Database::Decoder, committed);
             self.probe.passed(Step::Published).await;
             self.chain.validator.wake();
         }

@@ -13,13 +13,14 @@ use super::health::{ChainHealth, Health, Role, State};
 use super::ledger_writer::LedgerWriter;
 use super::reorg_handler::ReorgHandler;
 use super::supervisor::{Child, Supervisor};
+use super::sync_peer::SyncPeer;
 use super::worker::child;
 use crate::chain::{ChainId, CoinNode};
 use crate::ledger::genesis::Genesis;
 use crate::messages::{Mailbox, SupervisorMessage, Unwind, WriterRequest};
 use crate::probe::Probe;
 use crate::storage::{Committed, Database, Engine, Store, StoreError, Unwound, Writer};
-use crate::sync::{Feed, Topic};
+use crate::sync::{Feed, Service};
 
 /// What to run for one chain.
 #[derive(Clone)]
@@ -48,23 +49,19 @@ pub struct Chain {
     engine: Engine,
     health: Health,
     probe: Probe,
-    feeds: [Feed; 2],
+    services: [Arc<Service>; 2],
     supervisor: Mutex<Option<ActorRef<SupervisorMessage>>>,
     pub(super) poller: Mailbox<Unwind>,
     pub(super) validator: Mailbox<Unwind>,
     pub(super) writer: Mailbox<WriterRequest>,
     pub(super) reorg_handler: Mailbox<Infallible>,
+    pub(super) sync_peer: Mailbox<Infallible>,
 }
 
 impl Chain {
     pub(super) fn new(plan: ChainPlan, engine: Engine, health: Health, probe: Probe) -> Self {
         Self {
-            feeds: Database::ALL.map(|database| {
-                Feed::new(Topic {
-                    chain: plan.id,
-                    database,
-                })
-            }),
+            services: Database::ALL.map(|it| Arc::new(Service::new(engine.store(plan.id, it)))),
             plan,
             engine,
             health,
@@ -74,6 +71,7 @@ impl Chain {
             validator: Mailbox::new(Role::ActionValidator.name()),
             writer: Mailbox::new(Role::LedgerWriter.name()),
             reorg_handler: Mailbox::new(Role::ReorgHandler.name()),
+            sync_peer: Mailbox::new(Role::SyncPeer.name()),
         }
     }
 
@@ -82,7 +80,16 @@ impl Chain {
     }
 
     pub fn feed(&self, database: Database) -> &Feed {
-        &self.feeds[database as usize]
+        &self.service(database).feed
+    }
+
+    pub fn service(&self, database: Database) -> &Arc<Service> {
+        &self.services[database as usize]
+    }
+
+    /// Of the databases that the chain has.
+    pub fn services(&self) -> impl DoubleEndedIterator<Item = &Arc<Service>> {
+        self.plan.databases().iter().map(|it| self.service(*it))
     }
 
     /// Kills an actor where it stands, and returns once it is back. `false` if there is none such.
@@ -141,13 +148,14 @@ impl Chain {
         Ok(writer)
     }
 
-    pub(super) fn announce_commit(&self, database: Database, committed: &Committed) {
-        self.feed(database).publish_blocks(committed);
+    pub(super) fn announce_commit(&self, database: Database, committed: Committed) {
         let tip = committed.blocks.last().map(|delta| delta.block);
+        let count = committed.blocks.len() as u64;
+        self.feed(database).publish_committed(committed);
         self.report(|health| {
             let store = health.store_mut(database);
             store.tip = tip.or(store.tip);
-            store.blocks_committed += committed.blocks.len() as u64;
+            store.blocks_committed += count;
         });
     }
 
@@ -160,7 +168,7 @@ impl Chain {
         let (first, depth) = (*unwound.heights.start(), unwound.depth());
         tracing::warn!(chain = %self.plan.id, database = database.name(), first, depth, "unwound a reorg");
         self.feed(database)
-            .publish_reorg(first, writer.reader())
+            .publish_reorg(first, &unwound.restored, writer.reader())
             .await?;
         self.report(|health| {
             let store = health.store_mut(database);
@@ -219,6 +227,7 @@ impl Child for Chain {
         if self.plan.coin_node.is_some() {
             actors.push(child::<BlockPoller>(&self));
         }
+        actors.push(child::<SyncPeer>(&self));
         async move {
             let (supervisor, _) = Supervisor::spawn_linked(None, Supervisor, actors, root).await?;
             *self

@@ -15,6 +15,7 @@ pub enum Role {
     ActionValidator,
     ReorgHandler,
     BlockPoller,
+    SyncPeer,
 }
 
 impl Role {
@@ -24,6 +25,7 @@ impl Role {
             Self::ActionValidator => "action-validator",
             Self::ReorgHandler => "reorg-handler",
             Self::BlockPoller => "block-poller",
+            Self::SyncPeer => "sync-peer",
         }
     }
 }
@@ -108,6 +110,7 @@ impl ChainHealth {
         let store = match role {
             Role::LedgerWriter | Role::ActionValidator => self.ledger,
             Role::ReorgHandler | Role::BlockPoller => self.decoder,
+            Role::SyncPeer => return self.height(),
         };
         store.tip.map(|tip| tip.height)
     }

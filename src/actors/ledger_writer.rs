@@ -78,7 +78,7 @@ impl LedgerWriter {
     async fn commit(&mut self, epoch: Epoch, blocks: Vec<BlockDelta>) -> Result<(), StoreError> {
         let mut writer = self.writer_for(epoch)?;
         let committed = writer.commit(blocks).await?;
-        self.chain.announce_commit(Database::Indexer, &committed);
+        self.chain.announce_commit(Database::Indexer, committed);
         self.probe.passed(Step::Published).await;
         self.writer = Some(writer);
         Ok(())

@@ -9,6 +9,7 @@ mod ledger_writer;
 mod node;
 mod reorg_handler;
 mod supervisor;
+mod sync_peer;
 mod worker;
 
 pub use chain::{Chain, ChainPlan};

@@ -13,7 +13,7 @@ use crate::chain::ChainId;
 use crate::limits::SHUTDOWN_TIMEOUT;
 use crate::messages::SupervisorMessage;
 use crate::probe::Probe;
-use crate::storage::{Claim, Database, Engine};
+use crate::storage::{Claim, Engine};
 
 /// Dropping a node kills its actors where they stand.
 pub struct Node {
@@ -88,9 +88,7 @@ impl Node {
         let orderly = async {
             self.root.stop_and_wait(None, None).await.ok();
             for chain in &self.chains {
-                Database::ALL
-                    .iter()
-                    .for_each(|database| chain.feed(*database).shut_down());
+                chain.services().for_each(|service| service.shut_down());
             }
             for chain in &self.chains {
                 for database in chain.plan.databases() {

@@ -64,7 +64,7 @@ pub fn render(node: &Node) -> String {
             unwound.get_or_create(&labels).inc_by(store.blocks_unwound);
             let listening = node
                 .chain(id)
-                .map(|chain| chain.feed(*database).subscriber_count() as u64);
+                .map(|chain| chain.feed(*database).audience().len() as u64);
             set(&subscribers, labels.clone(), listening);
             set(&height, labels, store.tip.map(|tip| tip.height));
         }

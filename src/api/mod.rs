@@ -1,11 +1,20 @@
 //! The two HTTP listeners: the public API, and the admin routes.
 
 mod admin;
+mod checkpoints;
+mod gate;
+mod limiter;
 mod metrics;
+mod public;
+mod records;
 mod reply;
 mod server;
+mod snapshots;
+mod status;
 mod subscribe;
 mod token;
+mod transparency;
+mod validators;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -13,6 +22,8 @@ use std::sync::Arc;
 
 use tokio_util::task::AbortOnDropHandle;
 
+use self::gate::Gate;
+use self::public::Api;
 use self::server::Listener;
 use self::token::AdminToken;
 use crate::actors::Node;
@@ -31,15 +42,23 @@ impl Servers {
     pub async fn start(config: &Config, node: Arc<Node>) -> anyhow::Result<Self> {
         let token_file = config.data_dir.join("admin.token");
         let token = AdminToken::issue(&token_file)?;
-        let api = Listener::bind(config.api_listen, "api.listen").await?;
-        let admin = Listener::bind(config.admin_listen, "admin.listen").await?;
+        let patience = config.api.client_timeout;
+        let api = Listener::bind(config.api_listen, "api.listen", patience).await?;
+        let admin = Listener::bind(config.admin_listen, "admin.listen", patience).await?;
+        let public = Arc::new(Api {
+            node: node.clone(),
+            gate: Gate::new(config.api.clone()),
+            catalog: Default::default(),
+        });
         Ok(Self {
             api: api.address,
             admin: admin.address,
             token_file,
             _tasks: [
-                api.serve(subscribe::routes(node.clone())),
-                admin.serve(admin::routes(node, token)),
+                api.serve(public::routes(public.clone()), move |peer| {
+                    public.gate.connect(peer)
+                }),
+                admin.serve(admin::routes(node, token), Some),
             ],
         })
     }

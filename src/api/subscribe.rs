@@ -1,97 +1,162 @@
-//! `/subscribe/{database}/{coin}/{network}`: a WebSocket of committed blocks and reorgs.
+//! `/subscribe`: a WebSocket of committed blocks and reorgs.
+//!
+//! warp's own sockets would each hold a large buffer and a copy of every frame.
 
+use std::io;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::{Buf, Bytes};
 use futures_util::{SinkExt, StreamExt};
-use tokio::time::{Instant, interval_at, timeout};
-use warp::Filter;
-use warp::filters::BoxedFilter;
+use hyper::upgrade::{OnUpgrade, Upgraded};
+use hyper_util::rt::TokioIo;
+use tokio::io::AsyncWriteExt;
+use tokio::time::{Instant, sleep_until, timeout};
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
+use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Data, OpCode};
+use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
+use tokio_tungstenite::tungstenite::{Error, Message};
 use warp::http::StatusCode;
-use warp::reply::{Reply, Response};
-use warp::ws::{Message, WebSocket, Ws};
+use warp::reply::Reply;
 
-use super::reply;
-use crate::actors::Node;
-use crate::limits::{SUBSCRIBER_MESSAGE_BYTES, SUBSCRIBER_SEND_TIMEOUT};
-use crate::sync::{Closing, Delivery, Feed, Subscription};
+use super::gate::Holding;
+use super::public::{Place, Request};
+use super::reply::{Answer, Refusal, set_header};
+use super::validators::whole_number;
+use crate::limits::SUBSCRIBER_MESSAGE_BYTES;
+use crate::storage::Database;
+use crate::sync::{Closing, Delivery, Service, Subscription, Variant};
 
-const PING_INTERVAL: Duration = Duration::from_secs(30);
-const STATUS_INTERVAL: Duration = Duration::from_secs(60);
+/// Heartbeats and pongs are all that is expected.
+const READ_BUFFER_BYTES: usize = 512;
 
-pub fn routes(node: Arc<Node>) -> BoxedFilter<(Response,)> {
-    let subscribe = move |database: String, coin: String, network: String, upgrade: Ws| {
-        let topics = node.chains().iter().flat_map(|chain| {
-            chain
-                .plan
-                .databases()
-                .iter()
-                .map(move |database| (chain, *database))
-        });
-        let mut matching = topics.filter(|(chain, candidate)| {
-            (
-                candidate.name(),
-                chain.plan.id.coin.name(),
-                chain.plan.id.network.name(),
-            ) == (&database, &coin, &network)
-        });
-        let Some((chain, database)) = matching.next() else {
-            let message =
-                "there is no such feed; its path is like /subscribe/indexer/bitcoin/regtest";
-            return reply::error(StatusCode::NOT_FOUND, message);
-        };
-        // Subscribing before the handshake ends means that no block after it can be missed.
-        let (chain, subscription) = (chain.clone(), chain.feed(database).subscribe());
-        upgrade
-            .max_frame_size(SUBSCRIBER_MESSAGE_BYTES)
-            .max_message_size(SUBSCRIBER_MESSAGE_BYTES)
-            .on_upgrade(move |socket| async move {
-                relay(socket, chain.feed(database), subscription).await
-            })
-            .into_response()
-    };
-    warp::path!("subscribe" / String / String / String)
-        .and(warp::ws())
-        .map(subscribe)
-        .boxed()
+struct Socket {
+    stream: WebSocketStream<TokioIo<Upgraded>>,
+    service: Arc<Service>,
+    address: IpAddr,
+    patience: Duration,
 }
 
-async fn relay(mut socket: WebSocket, feed: &Feed, mut subscription: Subscription) {
-    let every = |period| interval_at(Instant::now() + period, period);
-    let (mut ping, mut status) = (every(PING_INTERVAL), every(STATUS_INTERVAL));
-    loop {
-        let message = tokio::select! {
-            delivery = subscription.next() => match delivery {
-                Some(Delivery::Frame(frame)) => Message::text(&*frame),
-                Some(Delivery::Close(Closing(code, reason))) => Message::close_with(code, reason),
-                None => return,
-            },
-            // Reading answers pings and notices a close; nothing that a client says matters.
-            incoming = socket.next() => match incoming {
-                Some(Ok(_)) => continue,
-                _ => return,
-            },
-            _ = ping.tick() => Message::ping(Vec::new()),
-            _ = status.tick() => {
-                feed.repeat_status(&subscription);
-                continue;
-            }
+pub fn accept(place: Place, request: Request) -> Answer {
+    let hint = "there is no such feed; its path is like /subscribe/indexer/bitcoin/regtest";
+    let service = place
+        .find()
+        .ok_or_else(|| Refusal::not_found(hint))?
+        .clone();
+    let variant = match ["sync_mode", "tables"].map(|name| request.parameter(name)) {
+        [Some("infra-only"), _] if service.topic.database == Database::Indexer => {
+            Variant::InfraOnly
+        }
+        [_, Some("all")] => Variant::AllTables,
+        _ => Variant::Stock,
+    };
+    let (client, gate) = (request.client, &place.api.gate);
+    let (upgrade, key) = handshake(request)
+        .ok_or_else(|| Refusal::bad_request("this route needs a WebSocket client"))?;
+    // Subscribing before the handshake ends means that no block after it can be missed.
+    let pass = gate.hold(client, Holding::Socket);
+    let admitted = pass.map(|pass| (service.feed.subscribe(client.address, variant), pass));
+    let patience = gate.settings.client_timeout;
+    tokio::spawn(async move {
+        let config = WebSocketConfig::default()
+            .read_buffer_size(READ_BUFFER_BYTES)
+            .max_frame_size(Some(SUBSCRIBER_MESSAGE_BYTES))
+            .max_message_size(Some(SUBSCRIBER_MESSAGE_BYTES));
+        let upgraded = TokioIo::new(upgrade.await.ok()?);
+        let mut socket = Socket {
+            stream: WebSocketStream::from_raw_socket(upgraded, Role::Server, Some(config)).await,
+            service,
+            address: client.address,
+            patience,
         };
-        let is_last = message.is_close();
-        if !matches!(
-            timeout(SUBSCRIBER_SEND_TIMEOUT, socket.send(message)).await,
-            Ok(Ok(()))
-        ) {
-            return;
+        let closing = match admitted {
+            Some((subscription, _pass)) => socket.relay(subscription).await.ok()?,
+            None => Closing(1008, "Too many connections from this IP".into()),
+        };
+        socket.close(closing).await.ok()
+    });
+    let mut response = StatusCode::SWITCHING_PROTOCOLS.into_response();
+    set_header(&mut response, "connection", "Upgrade");
+    set_header(&mut response, "upgrade", "websocket");
+    set_header(&mut response, "sec-websocket-accept", key);
+    Ok(response)
+}
+
+fn handshake(request: Request) -> Option<(OnUpgrade, String)> {
+    let header = |name| request.headers.get(name).map(|it| it.as_bytes());
+    let is_websocket = header("upgrade")?.eq_ignore_ascii_case(b"websocket")
+        && header("sec-websocket-version")? == b"13";
+    let key = derive_accept_key(header("sec-websocket-key")?);
+    request.upgrade.filter(|_| is_websocket).zip(Some(key))
+}
+
+impl Socket {
+    /// Ends with the reason to give the subscriber, if it is still there to hear one.
+    async fn relay(&mut self, mut subscription: Subscription) -> Result<Closing, Error> {
+        let mut next_ping = std::pin::pin!(sleep_until(Instant::now() + self.patience));
+        let mut owes_pong = false;
+        loop {
+            tokio::select! {
+                // A pong that has arrived must be seen before it is missed.
+                biased;
+                incoming = self.stream.next() => match incoming.ok_or(Error::ConnectionClosed)?? {
+                    Message::Pong(_) => owes_pong = false,
+                    message => self.hear(message, &subscription),
+                },
+                () = &mut next_ping => {
+                    if std::mem::replace(&mut owes_pong, true) {
+                        return Err(io::Error::from(io::ErrorKind::TimedOut).into());
+                    }
+                    self.stream.send(Message::Ping(Bytes::new())).await?;
+                    next_ping.as_mut().reset(Instant::now() + self.patience);
+                }
+                delivery = subscription.next() => match delivery.ok_or(Error::ConnectionClosed)? {
+                    Delivery::Frame(frame) => self.send_shared(frame).await?,
+                    Delivery::Close(closing) => return Ok(closing),
+                },
+            }
         }
-        if is_last {
-            // Closing a socket that has unread input would reset it, and the client lose the reason.
-            timeout(SUBSCRIBER_SEND_TIMEOUT, async {
-                while let Some(Ok(_)) = socket.next().await {}
-            })
-            .await
-            .ok();
-            return;
+    }
+
+    fn hear(&self, message: Message, subscription: &Subscription) {
+        match message {
+            Message::Close(Some(close)) if close.code == CloseCode::Size => {
+                self.service.feed.audience().note_overwhelmed(self.address);
+            }
+            Message::Text(text) => {
+                let said: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
+                if said["type"] == "heartbeat"
+                    && let Some(height) = whole_number(&said["appliedBlock"])
+                {
+                    subscription.heartbeat(height);
+                }
+            }
+            _ => {}
         }
+    }
+
+    /// Writes the bytes that all subscribers share, past the library's buffer.
+    async fn send_shared(&mut self, frame: Bytes) -> Result<(), Error> {
+        let header = FrameHeader {
+            opcode: OpCode::Data(Data::Text),
+            ..FrameHeader::default()
+        };
+        let mut head = Vec::new();
+        header.format(frame.len() as u64, &mut head)?;
+        self.stream.flush().await?;
+        let mut whole = Buf::chain(&head[..], frame);
+        Ok(self.stream.get_mut().write_all_buf(&mut whole).await?)
+    }
+
+    async fn close(&mut self, Closing(code, reason): Closing) -> Result<(), Error> {
+        let (code, reason) = (code.into(), reason.into());
+        self.stream.close(Some(CloseFrame { code, reason })).await?;
+        // Closing a socket that has unread input would reset it, and the client lose the reason.
+        let drain = async { while let Some(Ok(_)) = self.stream.next().await {} };
+        timeout(self.patience, drain).await.ok();
+        Ok(())
     }
 }

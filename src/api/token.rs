@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Context;
+use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 #[derive(Clone)]
@@ -27,11 +28,15 @@ impl AdminToken {
     }
 
     pub fn authorises(&self, header: Option<&str>) -> bool {
-        header
-            .and_then(|header| header.split_once(' '))
-            .is_some_and(|(scheme, token)| {
-                scheme.eq_ignore_ascii_case("Bearer")
-                    && token.trim().as_bytes().ct_eq(self.0.as_bytes()).into()
-            })
+        is_bearer_of(header, &self.0)
     }
+}
+
+/// Digests are compared, so the time taken tells nothing, not even the secret's length.
+pub fn is_bearer_of(header: Option<&str>, secret: &str) -> bool {
+    let given = header.and_then(|header| header.split_once(' '));
+    given.is_some_and(|(scheme, token)| {
+        let [token, secret] = [token.trim(), secret].map(Sha256::digest);
+        scheme.eq_ignore_ascii_case("Bearer") && token[..].ct_eq(&secret[..]).into()
+    })
 }

@@ -44,6 +44,7 @@ impl Dev {
         let config = Config {
             data_dir: directory.path().into(),
             api_listen: self.api_listen,
+            api: Default::default(),
             admin_listen: self.admin_listen,
             engine: Engine::Sqlite {
                 directory: directory.path().into(),

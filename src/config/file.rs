@@ -1,5 +1,7 @@
 //! The file's shape, and errors that name a line and a key without ever quoting the line.
 
+use std::net::IpAddr;
+use std::num::NonZeroU32;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -13,7 +15,7 @@ use crate::chain::{Coin, Network};
 pub struct File {
     pub data_dir: Option<PathBuf>,
     #[serde(default)]
-    pub api: ListenerSection,
+    pub api: ApiSection,
     #[serde(default)]
     pub admin: ListenerSection,
     pub storage: Option<StorageSection>,
@@ -25,6 +27,21 @@ pub struct File {
 #[serde(deny_unknown_fields, expecting = "a section")]
 pub struct ListenerSection {
     pub listen: Option<Spanned<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a section")]
+pub struct ApiSection {
+    pub listen: Option<Spanned<String>>,
+    pub key: Option<Spanned<Secret>>,
+    pub key_env: Option<Spanned<String>>,
+    pub proxies: Vec<IpAddr>,
+    pub requests_per_minute: Option<NonZeroU32>,
+    pub snapshots_per_hour: Option<NonZeroU32>,
+    pub catch_ups_per_hour: Option<NonZeroU32>,
+    pub transparency_per_minute: Option<NonZeroU32>,
+    pub client_timeout_seconds: Option<NonZeroU32>,
+    pub expected_validators: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -91,8 +108,8 @@ impl Mistake {
 
     pub fn explain(&self, text: &str) -> String {
         let reason = self.reason.replace(
-            "expected a sequence",
-            "expected [[chain]], with double brackets",
+            "map, expected a sequence",
+            "map, expected [[chain]], with double brackets",
         );
         let Some(before) = self.span.as_ref().and_then(|span| text.get(..span.start)) else {
             return reason;

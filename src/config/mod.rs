@@ -1,5 +1,6 @@
 //! The configuration file, parsed and checked once. `docs/configuration.md` lists its keys.
 
+mod api;
 mod file;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ use sqlx::mysql::MySqlConnectOptions;
 use toml::Spanned;
 use url::Url;
 
+pub use self::api::ApiSettings;
 use self::file::{ChainSection, File, Mistake, Secret, StorageSection};
 use crate::actors::ChainPlan;
 use crate::chain::{ChainId, ChainParams, CoinNode, Credentials};
@@ -28,6 +30,7 @@ pub const DEFAULT_ADMIN_LISTEN: &str = "127.0.0.1:3007";
 pub struct Config {
     pub data_dir: PathBuf,
     pub api_listen: SocketAddr,
+    pub api: ApiSettings,
     pub admin_listen: SocketAddr,
     pub engine: Engine,
     pub chains: Vec<ChainPlan>,
@@ -74,6 +77,7 @@ impl Config {
             None => None,
         };
         Ok(Self {
+            api: ApiSettings::parse(&file.api, environment)?,
             api_listen: listen(file.api.listen, DEFAULT_API_LISTEN)?,
             admin_listen: listen(file.admin.listen, DEFAULT_ADMIN_LISTEN)?,
             engine: engine.unwrap_or_else(|| Engine::Sqlite {

@@ -27,11 +27,13 @@ fn migrations(database: Database) -> &'static [Script] {
         Database::Decoder => &[
             script!("decoder/0001_protocol.sql"),
             script!("decoder/0002_decoder_state.sql"),
+            script!("decoder/0003_serving.sql"),
         ],
         Database::Indexer => &[
             script!("indexer/0001_protocol.sql"),
             script!("indexer/0002_ledger_state.sql"),
             script!("indexer/0003_commitment.sql"),
+            script!("indexer/0004_serving.sql"),
         ],
     }
 }

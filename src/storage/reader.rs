@@ -22,7 +22,7 @@ impl Reader {
         Self { connection }
     }
 
-    pub(super) fn connection(&mut self) -> &mut Connection {
+    pub fn connection(&mut self) -> &mut Connection {
         &mut self.connection
     }
 
@@ -165,8 +165,7 @@ fn select_sql(table: &Table, clause: &str) -> String {
                     lookup.columns[1].name, lookup.name
                 )
             }
-            (name, Kind::DateTime | Kind::Decimal) => format!("CAST(t.`{name}` AS CHAR)"),
-            (name, _) => format!("t.`{name}`"),
+            _ => column.expression(),
         });
     format!(
         "SELECT {} FROM `{}` t {clause}",

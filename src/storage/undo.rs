@@ -100,6 +100,10 @@ pub struct Restored {
 }
 
 impl Restored {
+    pub fn put_back(&self) -> &[(&'static Table, Row)] {
+        &self.put
+    }
+
     pub(super) fn changes(&self) -> impl Iterator<Item = Change> {
         let change = |(table, row): &(&'static Table, Row), stays: bool| Change {
             table,

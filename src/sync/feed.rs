@@ -1,235 +1,197 @@
-//! Hands each commit to every subscriber, without ever waiting for one.
+//! The hand-over from a store's writer to the sync-peer, which makes the frames.
 //!
-//! A subscriber gets every frame in order, or is closed and told the height to resume from.
+//! The writer never waits. A subscriber gets every frame in order, or is closed and told the height
+//! to resume from. What is queued here outlives the actors on both sides.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::collections::VecDeque;
+use std::net::IpAddr;
+use std::sync::{Mutex, MutexGuard};
 
-use tokio::sync::mpsc;
+use tokio::sync::Notify;
 
-use super::frames::{Header, Topic};
-use crate::limits::{SUBSCRIBER_BACKLOG_BYTES, SUBSCRIBERS};
-use crate::storage::registry::Cell;
-use crate::storage::{Committed, Reader, StoreError};
+use super::server::adapter::{Adapter, restored_rows};
+use super::server::audience::Audience;
+use super::{Header, StoredRow, Subscription, Topic, Variant, WireBlock};
+use crate::limits::HAND_OVER_BYTES;
+use crate::lock::Lock;
+use crate::storage::{Committed, Reader, Restored, StoreError};
 
 pub struct Feed {
     topic: Topic,
-    state: Mutex<State>,
+    inbox: Mutex<Inbox>,
+    news: Notify,
+    audience: Mutex<Audience>,
 }
 
 #[derive(Default)]
-struct State {
-    /// The last block that was published; the outer `None` until a writer has opened the store.
-    tip: Option<Option<Header>>,
-    subscribers: Vec<Subscriber>,
+struct Inbox {
+    events: VecDeque<(Event, usize)>,
+    bytes: usize,
+    /// Set if events were dropped for lack of room: the lowest height that a reorg among them removed.
+    lost: Option<u64>,
 }
 
-struct Subscriber {
-    queue: mpsc::UnboundedSender<Delivery>,
-    backlog_bytes: Arc<AtomicUsize>,
+enum Event {
+    Committed(Committed),
+    Blocks(Vec<WireBlock>),
+    Reorg {
+        first: u64,
+        tip: Option<Header>,
+        restored: Vec<StoredRow>,
+    },
+    Opened(Option<Header>),
+    CaughtUp(Option<Header>),
+    Replaced(Option<Header>),
 }
 
-#[derive(Clone, Debug)]
-pub enum Delivery {
-    Frame(Arc<str>),
-    Close(Closing),
-}
-
-/// A WebSocket close code, with its reason.
-#[derive(Clone, Debug)]
-pub struct Closing(pub u16, pub String);
-
-impl Closing {
-    fn resume_from(code: u16, cause: &str, height: u64) -> Self {
-        Self(code, format!("{cause}; resume from block {height}"))
-    }
-}
-
-pub struct Subscription {
-    queue: mpsc::UnboundedReceiver<Delivery>,
-    backlog_bytes: Arc<AtomicUsize>,
-}
-
-impl Subscription {
-    pub async fn next(&mut self) -> Option<Delivery> {
-        let delivery = self.queue.recv().await;
-        if let Some(Delivery::Frame(frame)) = &delivery {
-            self.backlog_bytes.fetch_sub(frame.len(), Ordering::Relaxed);
-        }
-        delivery
-    }
-}
-
-impl Subscriber {
-    /// A subscriber that has left is dropped at the next commit.
-    fn send(&self, delivery: Delivery) {
-        if let Delivery::Frame(frame) = &delivery {
-            self.backlog_bytes.fetch_add(frame.len(), Ordering::Relaxed);
-        }
-        self.queue.send(delivery).ok();
-    }
-}
-
+/// The writer's side.
 impl Feed {
     pub fn new(topic: Topic) -> Self {
         Self {
             topic,
-            state: Mutex::default(),
+            inbox: Mutex::default(),
+            news: Notify::new(),
+            audience: Mutex::new(Audience::new(topic)),
         }
-    }
-
-    /// The first frame is a status that names the block which the others follow.
-    pub fn subscribe(&self) -> Subscription {
-        let (sender, queue) = mpsc::unbounded_channel();
-        let subscriber = Subscriber {
-            queue: sender,
-            backlog_bytes: Arc::default(),
-        };
-        let subscription = Subscription {
-            queue,
-            backlog_bytes: subscriber.backlog_bytes.clone(),
-        };
-        let mut state = self.state();
-        state
-            .subscribers
-            .retain(|subscriber| !subscriber.queue.is_closed());
-        if state.subscribers.len() >= SUBSCRIBERS {
-            subscriber.send(Delivery::Close(Closing(
-                1013,
-                "too many subscribers".into(),
-            )));
-        } else {
-            state.subscribers.push(subscriber);
-            self.send_status(&state, &state.subscribers[state.subscribers.len() - 1..]);
-        }
-        subscription
-    }
-
-    /// Queues a status for one subscriber, in its place among the blocks.
-    pub fn repeat_status(&self, subscription: &Subscription) {
-        let state = self.state();
-        let is_own =
-            |other: &&Subscriber| Arc::ptr_eq(&other.backlog_bytes, &subscription.backlog_bytes);
-        if let Some(own) = state.subscribers.iter().find(is_own) {
-            self.send_status(&state, std::slice::from_ref(own));
-        }
-    }
-
-    pub fn subscriber_count(&self) -> usize {
-        self.state()
-            .subscribers
-            .iter()
-            .filter(|subscriber| !subscriber.queue.is_closed())
-            .count()
     }
 
     /// A new writer reports where the store stands. If that is not what was last published, a
-    /// commit went unannounced.
+    /// commit went unannounced, and subscribers are closed.
     pub async fn resume(&self, store: &mut Reader) -> Result<(), StoreError> {
-        let stored = self.stored_tip(store).await?;
-        let mut state = self.state();
-        let first_time = state.tip.is_none();
-        if state
-            .tip
-            .as_ref()
-            .is_some_and(|published| *published != stored)
-        {
-            let resume = self
-                .next_height(stored.as_ref())
-                .min(self.published_next(&state));
-            close(
-                &mut state,
-                Closing::resume_from(1012, "the writer restarted", resume),
-                |_| true,
-            );
-        }
-        state.tip = Some(stored);
-        if first_time {
-            self.send_status(&state, &state.subscribers);
-        }
+        self.push(Event::Opened(self.stored_tip(store).await?), 0);
         Ok(())
     }
 
-    pub fn publish_blocks(&self, Committed { blocks, names }: &Committed) {
-        let mut state = self.state();
-        // Judged before this commit's frames, so that one large block evicts nobody.
-        let too_slow = Closing::resume_from(1008, "too slow", self.published_next(&state));
-        close(&mut state, too_slow, |subscriber| {
-            subscriber.queue.is_closed()
-                || subscriber.backlog_bytes.load(Ordering::Relaxed) > SUBSCRIBER_BACKLOG_BYTES
-        });
-        let unheard = if state.subscribers.is_empty() {
-            blocks.len().saturating_sub(1)
-        } else {
-            0
+    pub fn publish(&self, blocks: Vec<WireBlock>) {
+        let bytes = blocks.iter().map(WireBlock::size_bytes).sum();
+        self.push(Event::Blocks(blocks), bytes);
+    }
+
+    /// As `publish`, for rows of the registry.
+    pub fn publish_committed(&self, committed: Committed) {
+        let sizes = committed.blocks.iter().map(|it| it.changes.size_bytes());
+        let bytes = sizes.sum();
+        self.push(Event::Committed(committed), bytes);
+    }
+
+    /// `first` is the lowest height that was removed.
+    pub async fn publish_reorg(
+        &self,
+        first: u64,
+        restored: &Restored,
+        store: &mut Reader,
+    ) -> Result<(), StoreError> {
+        let reorg = Event::Reorg {
+            first,
+            tip: self.stored_tip(store).await?,
+            restored: restored_rows(store, self.topic.database, restored).await?,
         };
-        for delta in &blocks[unheard..] {
-            let header = self.topic.header(delta, names);
-            if let (Some(header), false) = (&header, state.subscribers.is_empty()) {
-                broadcast(&state.subscribers, self.topic.block(delta, header, names));
-            }
-            state.tip = Some(header);
-        }
-    }
-
-    pub async fn publish_reorg(&self, first: u64, store: &mut Reader) -> Result<(), StoreError> {
-        let stored = self.stored_tip(store).await?;
-        let mut state = self.state();
-        broadcast(&state.subscribers, self.topic.reorg(first));
-        state.tip = Some(stored);
+        self.push(reorg, 0);
         Ok(())
     }
 
-    pub fn shut_down(&self) {
-        let mut state = self.state();
-        let stopping =
-            Closing::resume_from(1001, "the node is stopping", self.published_next(&state));
-        close(&mut state, stopping, |_| true);
+    /// The store has gained blocks that have no frames. A status tells subscribers to catch up.
+    pub async fn caught_up(&self, store: &mut Reader) -> Result<(), StoreError> {
+        self.push(Event::CaughtUp(self.stored_tip(store).await?), 0);
+        Ok(())
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) async fn replaced(&self, store: &mut Reader) -> Result<(), StoreError> {
+        self.push(Event::Replaced(self.stored_tip(store).await?), 0);
+        Ok(())
     }
 
     async fn stored_tip(&self, store: &mut Reader) -> Result<Option<Header>, StoreError> {
-        let last = store
-            .rows(
-                self.topic.blocks_table(),
-                "ORDER BY t.block_index DESC LIMIT 1",
-            )
-            .await?;
-        Ok(last.into_iter().next().map(Header))
+        Header::tip(store, self.topic.database).await
     }
 
-    fn send_status(&self, state: &State, to: &[Subscriber]) {
-        if let Some(tip) = &state.tip {
-            broadcast(to, self.topic.status(tip.as_ref(), state.subscribers.len()));
+    fn push(&self, event: Event, bytes: usize) {
+        let bytes = bytes + size_of::<Event>();
+        let mut inbox = self.inbox.locked();
+        if inbox.bytes > HAND_OVER_BYTES {
+            let dropped = inbox.events.drain(..).map(|(event, _)| match event {
+                Event::Reorg { first, .. } => first,
+                _ => u64::MAX,
+            });
+            inbox.lost = dropped.min().into_iter().chain(inbox.lost).min();
+            inbox.bytes = 0;
+        }
+        inbox.bytes += bytes;
+        inbox.events.push_back((event, bytes));
+        self.news.notify_one();
+    }
+}
+
+/// The side of the sync-peer and of subscribers.
+impl Feed {
+    /// The first frame is a status that names the block which the others follow.
+    pub fn subscribe(&self, address: IpAddr, variant: Variant) -> Subscription {
+        self.audience().admit(address, variant)
+    }
+
+    /// Publishes what is handed over, for ever. It is never suspended within an event, so it can be
+    /// cancelled at any time.
+    pub async fn deliver(&self) {
+        loop {
+            match self.deliver_next() {
+                true => tokio::task::yield_now().await,
+                false => self.news.notified().await,
+            }
         }
     }
 
-    fn published_next(&self, state: &State) -> u64 {
-        self.next_height(state.tip.as_ref().and_then(Option::as_ref))
+    pub fn shut_down(&self) {
+        while self.deliver_next() {}
+        self.audience()
+            .close_all(1001, "the node is stopping", u64::MAX);
     }
 
-    fn next_height(&self, tip: Option<&Header>) -> u64 {
-        u64::from_value(self.topic.field(tip, "block_index").clone()).map_or(0, |height| height + 1)
+    pub fn audience(&self) -> MutexGuard<'_, Audience> {
+        self.audience.lock().unwrap_or_else(|poisoned| {
+            self.audience.clear_poison();
+            let mut audience = poisoned.into_inner();
+            audience.close_all(1011, "the sync-peer failed", u64::MAX);
+            audience
+        })
     }
-}
 
-/// Those closed still get what was queued for them, so all of them resume at the same height.
-fn close(state: &mut State, closing: Closing, leaves: impl Fn(&Subscriber) -> bool) {
-    for subscriber in state
-        .subscribers
-        .extract_if(.., |subscriber| leaves(subscriber))
-    {
-        subscriber.send(Delivery::Close(closing.clone()));
+    fn deliver_next(&self) -> bool {
+        let mut audience = self.audience();
+        let mut inbox = self.inbox.locked();
+        let Some((event, bytes)) = inbox.events.pop_front() else {
+            return false;
+        };
+        inbox.bytes -= bytes;
+        let lost = inbox.lost.take();
+        drop(inbox);
+        if let Some(height) = lost {
+            audience.close_all(1013, "the server fell behind", height);
+        }
+        // Judged before this event's frames, so that one large block evicts nobody.
+        audience.drop_laggards();
+        match event {
+            Event::Committed(Committed { blocks, names }) => {
+                let mut adapter = Adapter::new(self.topic.database, &names);
+                match blocks.last() {
+                    Some(last) if audience.is_empty() => audience.pass(adapter.header(last)),
+                    _ => blocks
+                        .iter()
+                        .for_each(|it| audience.block(adapter.block(it))),
+                }
+            }
+            Event::Blocks(blocks) => blocks.into_iter().for_each(|it| audience.block(it)),
+            Event::Reorg {
+                first,
+                tip,
+                restored,
+            } => audience.reorg(first, tip, restored),
+            Event::Opened(tip) => audience.opened(tip),
+            Event::CaughtUp(tip) => audience.moved(tip),
+            Event::Replaced(tip) => {
+                audience.close_all(1012, "the database was replaced", 0);
+                audience.moved(tip);
+            }
+        }
+        true
     }
-}
-
-/// Serialised once, however many listen.
-fn broadcast(subscribers: &[Subscriber], frame: String) {
-    let frame = Delivery::Frame(frame.into());
-    subscribers
-        .iter()
-        .for_each(|subscriber| subscriber.send(frame.clone()));
 }

@@ -1,237 +1,176 @@
 //! The JSON frames of `/subscribe`.
 
-use std::collections::BTreeMap;
+use bytes::Bytes;
+use indexmap::IndexMap;
 
-use base64::Engine as _;
-use base64::engine::general_purpose::STANDARD as BASE64;
-use indexmap::IndexSet;
-use serde::ser::{Serialize, SerializeMap, Serializer};
-
+use super::server::json::{Object, write_row};
+use super::server::{is_sent_in_range, late_key};
+use super::{Header, StoredRow, WireBlock};
 use crate::chain::ChainId;
-use crate::storage::changes::BlockDelta;
-use crate::storage::registry::{Column, Kind, Row, Table, TableRow, Value, decoder, indexer};
-use crate::storage::{Database, LookupNames};
+use crate::storage::Database;
+use crate::storage::catalogue::{Stored, Travel};
+use crate::storage::registry::{Column, Value};
 
 /// One database of one chain, as the protocol names it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Topic {
     pub chain: ChainId,
     pub database: Database,
 }
 
-/// What frames say of a block besides its rows: its row of `blocks`, with hashes for ids.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Header(pub Row);
-
-#[derive(serde::Serialize)]
-struct Frame<'a, Body> {
-    r#type: &'static str,
-    chain: &'static str,
-    network: &'static str,
-    #[serde(rename = "dbType")]
-    database: &'static str,
-    #[serde(flatten)]
-    body: Body,
-    #[serde(flatten)]
-    fields: Fields<'a>,
+/// Which tables a subscriber's block frames carry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    Stock,
+    InfraOnly,
+    /// Also what a follower can neither derive nor wait for a snapshot for.
+    AllTables,
 }
 
-#[derive(Default, serde::Serialize)]
-struct BlockRows<'a> {
-    data: Tables<'a>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    updated_rows: Tables<'a>,
-}
+const INFRASTRUCTURE: [&str; 10] = [
+    "stakes",
+    "delegations",
+    "validator_rewards",
+    "prices",
+    "reward_claims",
+    "index_pubkeys",
+    "index_addresses",
+    "index_actions",
+    "index_statuses",
+    "index_fiats",
+];
 
-type Tables<'a> = BTreeMap<&'static str, Vec<WireRow<'a>>>;
+type Tables<'a> = IndexMap<&'static str, Vec<&'a StoredRow>, foldhash::fast::RandomState>;
+
+impl Variant {
+    pub const ALL: [Self; 3] = [Self::Stock, Self::InfraOnly, Self::AllTables];
+
+    pub(super) fn carries(self, database: Database, stored: &Stored) -> bool {
+        match (database, stored.table.name, stored.travel) {
+            (_, name, _) if self == Self::InfraOnly => INFRASTRUCTURE.contains(&name),
+            (Database::Decoder, "pubkeys", _) => true,
+            (Database::Decoder, "dispensers", _)
+            | (Database::Indexer, "markets" | "pubkeys", _) => self == Self::AllTables,
+            (_, _, Travel::Whole | Travel::FullSnapshot | Travel::Never) => false,
+            _ => true,
+        }
+    }
+}
 
 impl Topic {
-    pub fn blocks_table(self) -> &'static Table {
+    /// Of the chain, the network and the database.
+    pub fn names(self) -> [&'static str; 3] {
+        let ChainId { coin, network } = self.chain;
+        [coin.name(), network.name(), self.database.name()]
+    }
+
+    pub fn schema_version(self) -> u8 {
         match self.database {
-            Database::Decoder => decoder::Block::TABLE,
-            Database::Indexer => indexer::Block::TABLE,
-        }
-    }
-
-    pub fn header(self, delta: &BlockDelta, names: &LookupNames) -> Option<Header> {
-        let table = self.blocks_table();
-        let stored = delta
-            .changes
-            .iter()
-            .find(|change| change.table == table)?
-            .row();
-        let resolved = table.columns.iter().zip(stored).map(|(column, value)| {
-            lookup_row(column, value, names)
-                .map_or(value, |(_, _, text)| text)
-                .clone()
-        });
-        Some(Header(resolved.collect()))
-    }
-
-    pub fn status(self, tip: Option<&Header>, subscribers: usize) -> String {
-        let (zero, subscribers) = (Value::Int(0), Value::Int(subscribers as i64));
-        let mut fields = vec![
-            ("block_height", self.field(tip, "block_index")),
-            ("block_time", self.field(tip, "block_time")),
-            ("source_block_height", self.field(tip, "block_index")),
-            ("poll_error_count", &zero),
-            ("replica_seconds_behind", &Value::Null),
-        ];
-        fields.extend(self.hashes(tip).filter(|(name, _)| *name != "state_hash"));
-        fields.push(("subscriber_count", &subscribers));
-        self.frame("status", BTreeMap::from([("replica_stale", false)]), fields)
-    }
-
-    pub fn block(self, delta: &BlockDelta, header: &Header, names: &LookupNames) -> String {
-        let schema_version = Value::Int(match self.database {
             Database::Decoder => 3,
             Database::Indexer => 7,
-        });
-        let mut fields = vec![
-            ("schema_version", &schema_version),
-            ("block_index", self.field(Some(header), "block_index")),
-            ("block_time", self.field(Some(header), "block_time")),
-        ];
-        fields.extend(self.hashes(Some(header)));
-        if self.database == Database::Indexer {
-            fields.extend(
-                ["balances_root", "block_merkle_root", "state_root"]
-                    .map(|root| (root, &Value::Null)),
-            );
         }
+    }
 
-        let (mut rows, mut mentioned) = (BlockRows::default(), IndexSet::new());
-        for change in delta
-            .changes
-            .iter()
-            .filter(|change| self.streams(change.table))
-        {
-            let (Some(row), columns) = (&change.after, change.table.columns) else {
-                continue;
-            };
-            let tables = if change.before.is_none() {
-                &mut rows.data
-            } else {
-                &mut rows.updated_rows
-            };
-            tables
-                .entry(change.table.name)
-                .or_default()
-                .push(WireRow(columns, row));
-            mentioned.extend(
-                columns
-                    .iter()
-                    .zip(row)
-                    .filter_map(|(column, id)| lookup_row(column, id, names)),
-            );
+    pub(super) fn status(self, tip: Option<&Header>, subscribers: usize, errors: u64) -> Bytes {
+        let height = tip.map(|tip| tip.height);
+        let mut frame = self.frame("status");
+        frame.field("block_height", height);
+        frame.field("block_time", tip.map(|tip| tip.time));
+        frame.field("source_block_height", height);
+        frame.field("poll_error_count", errors);
+        frame.field("replica_seconds_behind", ());
+        frame.field("replica_stale", false);
+        for (name, hash) in Header::status_hashes(self.database, tip) {
+            frame.field(name, hash);
         }
-        let lookups = mentioned
-            .into_iter()
-            .map(|(table, id, text)| (table, [id.clone(), text.clone()]));
-        let lookups: Vec<_> = lookups.collect();
-        for (table, row) in &lookups {
-            rows.data
-                .entry(table.name)
-                .or_default()
-                .push(WireRow(table.columns, row));
+        frame.field("subscriber_count", subscribers);
+        frame.finish().into()
+    }
+
+    /// `restored` are rows that a reorg took back to older values, before this block.
+    pub(super) fn block(
+        self,
+        block: &WireBlock,
+        variant: Variant,
+        restored: &[StoredRow],
+    ) -> Bytes {
+        let is_carried = |(stored, _): &&StoredRow| variant.carries(self.database, stored);
+        let is_late = late_key(block);
+        let (late, added): (Vec<_>, Vec<_>) = block.added.iter().partition(|row| is_late(row));
+        let updated = restored.iter().chain(&block.updated).chain(late);
+        let updated = by_table(updated.filter(is_carried));
+
+        let mut frame = self.frame("block");
+        frame.field("schema_version", self.schema_version());
+        frame.field("block_index", block.header.height);
+        frame.field("block_time", block.header.time);
+        let added = by_table(added.into_iter().filter(is_carried));
+        write_tables(&mut frame, "data", &added);
+        let names = Header::hash_names(self.database);
+        for (name, hash) in names.iter().zip(&block.header.hashes) {
+            frame.field(name, hash);
         }
-        self.frame("block", rows, fields)
+        if self.database == Database::Indexer {
+            frame.field("balances_root", &block.roots.balances);
+            frame.field("block_merkle_root", &block.roots.block_merkle);
+            frame.field("state_root", &block.roots.state);
+        }
+        if !updated.is_empty() {
+            write_tables(&mut frame, "updated_rows", &updated);
+        }
+        let removed = by_table(block.removed.iter().filter(is_carried));
+        if variant == Variant::AllTables && !removed.is_empty() {
+            write_tables(&mut frame, "removed_rows", &removed);
+        }
+        match variant {
+            Variant::InfraOnly => frame.field("sync_mode", "infra-only"),
+            Variant::AllTables => frame.field("complete", true),
+            Variant::Stock => {}
+        }
+        frame.finish().into()
     }
 
     /// `first` is the lowest height that was removed.
-    pub fn reorg(self, first: u64) -> String {
-        self.frame(
-            "reorg",
-            BTreeMap::from([("block_index", first)]),
-            Vec::new(),
-        )
+    pub(super) fn reorg(self, first: u64) -> Bytes {
+        let mut frame = self.frame("reorg");
+        frame.field("block_index", first);
+        frame.finish().into()
     }
 
-    pub fn field<'a>(self, header: Option<&'a Header>, column: &str) -> &'a Value {
-        header.map_or(&Value::Null, |header| {
-            &header.0[self.blocks_table().position(column)]
-        })
-    }
-
-    fn hashes(self, header: Option<&Header>) -> impl Iterator<Item = (&'static str, &Value)> {
-        let names: &[_] = match self.database {
-            Database::Decoder => &["block_hash"],
-            Database::Indexer => &["ledger_hash", "actions_hash", "contract_hash", "state_hash"],
-        };
-        names
-            .iter()
-            .map(move |name| (*name, self.field(header, &format!("{name}_id"))))
-    }
-
-    /// Followers derive the other tables of the protocol, or get them from snapshots.
-    fn streams(self, table: &Table) -> bool {
-        let left_out: &[_] = match self.database {
-            Database::Decoder => &["dispensers"],
-            Database::Indexer => &["balances", "markets", "pubkeys"],
-        };
-        !table.name.starts_with("node_") && !left_out.contains(&table.name)
-    }
-
-    fn frame(
-        self,
-        kind: &'static str,
-        body: impl Serialize,
-        fields: Vec<(&'static str, &Value)>,
-    ) -> String {
-        let frame = Frame {
-            r#type: kind,
-            chain: self.chain.coin.name(),
-            network: self.chain.network.name(),
-            database: self.database.name(),
-            body,
-            fields: Fields(fields),
-        };
-        serde_json::to_string(&frame).expect("frames have text keys only")
-    }
-}
-
-/// The lookup row that a stored cell refers to, as its table, id and text.
-fn lookup_row<'a>(
-    column: &Column,
-    cell: &'a Value,
-    names: &'a LookupNames,
-) -> Option<(&'static Table, &'a Value, &'a Value)> {
-    match (column.kind, cell) {
-        (Kind::Lookup(table), Value::Int(id)) => Some((table, cell, names.text(table, *id)?)),
-        _ => None,
-    }
-}
-
-struct Fields<'a>(Vec<(&'static str, &'a Value)>);
-
-impl Serialize for Fields<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(name, value)| (name, Wire(value))))
-    }
-}
-
-struct WireRow<'a>(&'static [Column], &'a [Value]);
-
-impl Serialize for WireRow<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let cells = self.0.iter().zip(self.1);
-        serializer.collect_map(cells.map(|(column, value)| (column.name, Wire(value))))
-    }
-}
-
-struct Wire<'a>(&'a Value);
-
-impl Serialize for Wire<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            Value::Null => serializer.serialize_none(),
-            Value::Int(number) => serializer.serialize_i64(*number),
-            Value::Text(text) => serializer.serialize_str(text),
-            Value::Blob(bytes) => {
-                let mut map = serializer.serialize_map(Some(1))?;
-                map.serialize_entry("__xbin__", &BASE64.encode(bytes))?;
-                map.end()
-            }
+    fn frame(self, kind: &str) -> Object {
+        let mut frame = Object::default();
+        frame.field("type", kind);
+        for (key, name) in ["chain", "network", "dbType"].into_iter().zip(self.names()) {
+            frame.field(key, name);
         }
+        frame
     }
+}
+
+fn by_table<'a>(rows: impl Iterator<Item = &'a StoredRow>) -> Tables<'a> {
+    let mut tables = Tables::default();
+    for row in rows {
+        tables.entry(row.0.table.name).or_default().push(row);
+    }
+    tables
+}
+
+fn write_tables(frame: &mut Object, key: &str, tables: &Tables) {
+    frame.open(key, b'{');
+    for (name, rows) in tables {
+        frame.open(name, b'[');
+        for (stored, row) in rows {
+            let cells = stored.table.columns.iter().zip(row);
+            let sent = |(column, _): &(&Column, &Value)| is_sent_live(stored, column);
+            write_row(frame.element(), cells.filter(sent));
+        }
+        frame.close(b']');
+    }
+    frame.close(b'}');
+}
+
+/// A follower numbers and dates its own log.
+fn is_sent_live(stored: &Stored, column: &Column) -> bool {
+    let is_own = stored.table.name == "sync_meta" && matches!(column.name, "id" | "logged_at");
+    !is_own && is_sent_in_range(stored, column)
 }

@@ -2,6 +2,8 @@
 
 mod feed;
 mod frames;
+pub mod server;
 
-pub use feed::{Closing, Delivery, Feed, Subscription};
-pub use frames::Topic;
+pub use feed::Feed;
+pub use frames::{Topic, Variant};
+pub use server::{Closing, Delivery, Header, Roots, Service, StoredRow, Subscription, WireBlock};

@@ -13,7 +13,7 @@ use xchaind::limits::SUBSCRIBER_BACKLOG_BYTES;
 use xchaind::probe::{Probe, Step};
 use xchaind::storage::Database;
 use xchaind::storage::registry::indexer::Block;
-use xchaind::sync::Delivery;
+use xchaind::sync::{Delivery, Variant};
 
 use crate::support::site::{Backend, Site, dev_section};
 use crate::support::{reaches, within};
@@ -145,7 +145,9 @@ async fn a_subscriber_that_does_not_read_is_closed_without_a_gap_and_delays_noth
     let site = Site::new(Backend::Sqlite, &(dev_section(&chain) + "ledger = false"));
     let node = site.start().await;
     reaches(&node, chain.tip()).await;
-    let mut stalled = node.chains()[0].feed(Database::Decoder).subscribe();
+    let mut stalled = node.chains()[0]
+        .feed(Database::Decoder)
+        .subscribe([127, 0, 0, 1].into(), Variant::Stock);
 
     let file = action(0, &format!("FILE|{}", "x".repeat(FILE_BYTES)));
     for _ in 0..=SUBSCRIBER_BACKLOG_BYTES / FILE_BYTES {

@@ -1,0 +1,34 @@
+-- What lets a catch-up find the rows of a range of blocks without reading the others.
+
+CREATE INDEX `anchor_actions_block_index_doge` ON `anchor_actions` (`block_index_doge`);
+CREATE INDEX `anchor_actions_match_batch_seq` ON `anchor_actions` (`match_batch_seq`);
+CREATE INDEX `anchor_reward_reconcile_log_block_index` ON `anchor_reward_reconcile_log` (`block_index`);
+CREATE INDEX `attests_resolved_block` ON `attests` (`resolved_block`);
+CREATE INDEX `bet_feeds_closed_block` ON `bet_feeds` (`closed_block`);
+CREATE INDEX `bet_feeds_terminal_block` ON `bet_feeds` (`terminal_block`);
+CREATE INDEX `bets_settled_block` ON `bets` (`settled_block`);
+CREATE INDEX `capability_slash_debits_block_index` ON `capability_slash_debits` (`block_index`);
+CREATE INDEX `capability_slash_events_block_index` ON `capability_slash_events` (`block_index`);
+CREATE INDEX `contract_delegation_rotations_block_index` ON `contract_delegation_rotations` (`block_index`);
+CREATE INDEX `contract_delegations_deactivation_block` ON `contract_delegations` (`deactivation_block`);
+CREATE INDEX `contract_emissions_execution_index` ON `contract_emissions` (`execution_index`);
+CREATE INDEX `contract_slash_debits_block_index` ON `contract_slash_debits` (`block_index`);
+CREATE INDEX `contract_stakes_deactivation_block` ON `contract_stakes` (`deactivation_block`);
+CREATE INDEX `contract_state_block_index` ON `contract_state` (`block_index`);
+CREATE INDEX `contract_unstakes_cooldown_end_block` ON `contract_unstakes` (`cooldown_end_block`);
+CREATE INDEX `delegations_deactivation_block` ON `delegations` (`deactivation_block`);
+CREATE INDEX `index_addresses_block_index` ON `index_addresses` (`block_index`);
+CREATE INDEX `index_tickers_block_index` ON `index_tickers` (`block_index`);
+CREATE INDEX `merkle_epochs_end_block` ON `merkle_epochs` (`end_block`);
+CREATE INDEX `polls_callback_due_block` ON `polls` (`callback_due_block`);
+CREATE INDEX `polls_resolved_block` ON `polls` (`resolved_block`);
+CREATE INDEX `recovery_pending_rewards_applied_block` ON `recovery_pending_rewards` (`applied_block`);
+CREATE INDEX `slash_events_block_index` ON `slash_events` (`block_index`);
+CREATE INDEX `stakes_deactivation_block` ON `stakes` (`deactivation_block`);
+CREATE INDEX `state_checkpoints_block_index` ON `state_checkpoints` (`block_index`);
+CREATE INDEX `tokens_action_index` ON `tokens` (`action_index`);
+CREATE INDEX `tokens_tick_id` ON `tokens` (`tick_id`);
+CREATE INDEX `unstakes_cooldown_end_block` ON `unstakes` (`cooldown_end_block`);
+CREATE INDEX `validator_rewards_block_index` ON `validator_rewards` (`block_index`);
+CREATE INDEX `validator_rewards_derive_block_index` ON `validator_rewards` (`derive_block_index`);
+CREATE INDEX `xcalls_resolved_block` ON `xcalls` (`resolved_block`);
