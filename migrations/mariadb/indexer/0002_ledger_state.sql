@@ -5,10 +5,10 @@ CREATE TABLE IF NOT EXISTS `node_tip` (
     `blocks` BIGINT UNSIGNED NOT NULL,
     `tx_index` BIGINT UNSIGNED NOT NULL,
     `action_index` BIGINT UNSIGNED NOT NULL,
-    `ledger_hash` TEXT NOT NULL,
-    `actions_hash` TEXT NOT NULL,
-    `contract_hash` TEXT NOT NULL,
-    `balances_root` TEXT,
+    `ledger_hash` MEDIUMTEXT NOT NULL,
+    `actions_hash` MEDIUMTEXT NOT NULL,
+    `contract_hash` MEDIUMTEXT NOT NULL,
+    `balances_root` MEDIUMTEXT,
     PRIMARY KEY (`id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
@@ -20,17 +20,17 @@ CREATE TABLE IF NOT EXISTS `node_tokens` (
     `owner_id` BIGINT UNSIGNED NOT NULL,
     `escrow_action` BIGINT UNSIGNED,
     `decimals` BIGINT UNSIGNED NOT NULL,
-    `max_supply` TEXT,
-    `max_mint` TEXT,
-    `description` TEXT,
-    `callback_block` TEXT,
+    `max_supply` MEDIUMTEXT,
+    `max_mint` MEDIUMTEXT,
+    `description` MEDIUMTEXT,
+    `callback_block` MEDIUMTEXT,
     `callback_tick_id` BIGINT UNSIGNED NOT NULL,
-    `callback_amount` TEXT,
+    `callback_amount` MEDIUMTEXT,
     `allow_list` BIGINT UNSIGNED,
     `block_list` BIGINT UNSIGNED,
-    `mint_address_max` TEXT,
-    `mint_start_block` TEXT,
-    `mint_stop_block` TEXT,
+    `mint_address_max` MEDIUMTEXT,
+    `mint_start_block` MEDIUMTEXT,
+    `mint_stop_block` MEDIUMTEXT,
     `locks_sent` BIGINT UNSIGNED NOT NULL,
     `locks_set` BIGINT UNSIGNED NOT NULL,
     PRIMARY KEY (`tick_id`)
@@ -38,8 +38,8 @@ CREATE TABLE IF NOT EXISTS `node_tokens` (
 
 CREATE TABLE IF NOT EXISTS `node_totals` (
     `tick_id` BIGINT UNSIGNED NOT NULL,
-    `credits_less_debits` TEXT NOT NULL,
-    `escrows` TEXT NOT NULL,
+    `credits_less_debits` MEDIUMTEXT NOT NULL,
+    `escrows` MEDIUMTEXT NOT NULL,
     PRIMARY KEY (`tick_id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
@@ -54,8 +54,8 @@ CREATE TABLE IF NOT EXISTS `node_empty_balances` (
 CREATE TABLE IF NOT EXISTS `node_minted` (
     `address_id` BIGINT UNSIGNED NOT NULL,
     `tick_id` BIGINT UNSIGNED NOT NULL,
-    `by_itself` TEXT NOT NULL,
-    `credited` TEXT NOT NULL,
+    `by_itself` MEDIUMTEXT NOT NULL,
+    `credited` MEDIUMTEXT NOT NULL,
     PRIMARY KEY (`address_id`, `tick_id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
@@ -103,8 +103,8 @@ CREATE TABLE IF NOT EXISTS `node_list_heads` (
 
 CREATE TABLE IF NOT EXISTS `node_file_gates` (
     `first_action` BIGINT UNSIGNED NOT NULL,
-    `tick_key` TEXT NOT NULL,
-    `threshold` TEXT NOT NULL,
+    `tick_key` MEDIUMTEXT NOT NULL,
+    `threshold` MEDIUMTEXT NOT NULL,
     PRIMARY KEY (`first_action`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
@@ -116,14 +116,14 @@ CREATE TABLE IF NOT EXISTS `node_offers` (
     `get_address_id` BIGINT UNSIGNED NOT NULL,
     `give_tick_id` BIGINT UNSIGNED NOT NULL,
     `get_tick_id` BIGINT UNSIGNED NOT NULL,
-    `give_amount` TEXT,
-    `get_amount` TEXT,
+    `give_amount` MEDIUMTEXT,
+    `get_amount` MEDIUMTEXT,
     `gives_ownership` BIGINT UNSIGNED NOT NULL,
     `gets_ownership` BIGINT UNSIGNED NOT NULL,
     `cross_chain` BIGINT UNSIGNED NOT NULL,
-    `price` TEXT NOT NULL,
-    `give_remaining` TEXT NOT NULL,
-    `get_remaining` TEXT NOT NULL,
+    `price` MEDIUMTEXT NOT NULL,
+    `give_remaining` MEDIUMTEXT NOT NULL,
+    `get_remaining` MEDIUMTEXT NOT NULL,
     `allow_list` BIGINT UNSIGNED,
     `block_list` BIGINT UNSIGNED,
     `created_height` BIGINT UNSIGNED NOT NULL,
@@ -154,10 +154,10 @@ CREATE TABLE IF NOT EXISTS `node_unpaid_matches` (
     `action_index` BIGINT UNSIGNED NOT NULL,
     `maker` BIGINT UNSIGNED NOT NULL,
     `taker` BIGINT UNSIGNED NOT NULL,
-    `give_amount` TEXT NOT NULL,
-    `get_amount` TEXT NOT NULL,
+    `give_amount` MEDIUMTEXT NOT NULL,
+    `get_amount` MEDIUMTEXT NOT NULL,
     `payee_id` BIGINT UNSIGNED NOT NULL,
-    `coin_amount` TEXT NOT NULL,
+    `coin_amount` MEDIUMTEXT NOT NULL,
     `expiration` BIGINT UNSIGNED NOT NULL,
     PRIMARY KEY (`action_index`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
@@ -166,9 +166,9 @@ CREATE TABLE IF NOT EXISTS `node_trades` (
     `action_index` BIGINT UNSIGNED NOT NULL,
     `market_id` BIGINT UNSIGNED NOT NULL,
     `block_time` BIGINT UNSIGNED NOT NULL,
-    `tick1_amount` TEXT NOT NULL,
-    `tick2_amount` TEXT NOT NULL,
-    `tick1_price` TEXT NOT NULL,
-    `tick2_price` TEXT NOT NULL,
+    `tick1_amount` MEDIUMTEXT NOT NULL,
+    `tick2_amount` MEDIUMTEXT NOT NULL,
+    `tick1_price` MEDIUMTEXT NOT NULL,
+    `tick2_price` MEDIUMTEXT NOT NULL,
     PRIMARY KEY (`action_index`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;

@@ -19,7 +19,7 @@ crate::storage::registry::tables! {
         block_list: Option<u64> = Int,
         memo_id: Option<String> = Lookup(IndexMemo::TABLE),
         status_id: String = Lookup(IndexStatus::TABLE),
-        payout_legs: Option<String> = LongText,
+        payout_legs: Option<String> = Text(21_845),
     }
 
     OrderCancel in "order_cancels", Appended("action_index") => {
