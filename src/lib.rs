@@ -20,3 +20,4 @@ pub mod protocol;
 pub mod simulation;
 pub mod storage;
 pub mod sync;
+mod tls;

@@ -91,3 +91,37 @@ pub const CHECKPOINTS_PER_REPLY: u64 = 2_000;
 /// `/status` leaves out the row counts rather than wait longer, as for the first on a large database.
 pub const COUNT_PATIENCE: Duration = Duration::from_secs(1);
 pub const REMEMBERED_COUNTS: usize = 32;
+
+/// The sync servers that one chain follows, or is checked against.
+pub const SOURCES: usize = 16;
+pub const SOURCE_CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// Three missed pings.
+pub const SOURCE_SILENCE: Duration = Duration::from_secs(90);
+/// For a short question, and for other sources to reach a snapshot's last block.
+pub const SOURCE_PATIENCE: Duration = Duration::from_secs(10);
+/// Before other sources are tried. A stock server may be three seconds behind its database.
+pub const LEAD_PATIENCE: Duration = Duration::from_secs(4);
+/// Sizes are those after unpacking. A row can hold a file of 16 MiB in base64.
+pub const SOURCE_ROW_BYTES: u64 = 32 * MIB as u64;
+pub const SOURCE_REPLY_BYTES: u64 = 32 * MIB as u64;
+pub const SOURCE_FRAME_BYTES: usize = 64 * MIB;
+pub const SNAPSHOT_BYTES: u64 = 64 << 30;
+pub const SNAPSHOT_PIECE_BYTES: usize = MIB;
+pub const SOURCE_PAGE_ROWS: u64 = 100_000;
+/// Frames that wait for their step, and blocks whose hashes are remembered, per source.
+pub const SOURCE_BACKLOG_BYTES: usize = 32 * MIB;
+pub const HEARD_BLOCKS: usize = 8_192;
+pub const DISPENSERS_INTERVAL: Duration = Duration::from_secs(30);
+
+/// Live blocks share a transaction while a follower is behind.
+pub const STEP_BLOCKS: usize = 128;
+/// What a step's check holds at once: actions, and names or balances.
+pub const STEP_WINDOW_ACTIONS: u64 = 10_000;
+pub const STEP_CACHE_ROWS: usize = 150_000;
+/// A larger catch-up keeps no undo data, so a reorg that reaches it copies everything again.
+pub const STEP_UNDO_BYTES: usize = 32 * MIB;
+
+pub const WITNESS_WINDOW_BLOCKS: u64 = 16_000;
+/// How long a difference lasts before it halts a chain, and one that looks like a race of branches.
+pub const WITNESS_GRACE: Duration = Duration::from_secs(5);
+pub const BRANCH_GRACE: Duration = Duration::from_secs(20);

@@ -54,6 +54,8 @@ impl Simulation {
         let plan = ChainPlan {
             id: scenario.chain_id(),
             coin_node: None,
+            sources: Vec::new(),
+            witnesses: None,
             ledger: true,
             genesis: None,
         };

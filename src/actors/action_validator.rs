@@ -11,11 +11,12 @@ use super::worker::{Next, Worker};
 use crate::chain::BlockRef;
 use crate::decoder::DecodedBlock;
 use crate::ledger::{Halt, Ledger};
-use crate::limits::{COMMIT_BYTES, POLL_INTERVAL};
+use crate::limits::{COMMIT_BYTES, LONGEST_RETRY, POLL_INTERVAL};
 use crate::messages::{Mailbox, Pending, Unwind, WriterRequest};
 use crate::probe::{Probe, Step};
 use crate::storage::changes::BlockDelta;
 use crate::storage::{Database, Epoch, Reader, StoreError};
+use crate::sync::witnesses::{Clearance, Stop, Witnesses};
 
 pub struct ActionValidator {
     chain: Arc<Chain>,
@@ -23,6 +24,7 @@ pub struct ActionValidator {
     session: Option<Session>,
     /// The block that the rules halted before.
     refused: Option<BlockRef>,
+    witnesses: Option<Witnesses>,
 }
 
 struct Session {
@@ -30,6 +32,9 @@ struct Session {
     /// The last block applied to `ledger`, which the writer may not have committed yet.
     tip: Option<BlockRef>,
     decoded: Reader,
+    committed: Reader,
+    /// Applied, but not yet cleared by the witnesses.
+    held: Batch,
     epoch: Epoch,
     in_flight: InFlight,
 }
@@ -56,6 +61,7 @@ impl Worker for ActionValidator {
             probe: chain.probe(Self::ROLE),
             session: None,
             refused: None,
+            witnesses: (chain.plan.witnesses.as_ref()).map(|it| Witnesses::new(chain.plan.id, it)),
             chain,
         }
     }
@@ -66,27 +72,36 @@ impl Worker for ActionValidator {
 
     async fn step(&mut self) -> Result<Next, Fault> {
         let mut session = self.session().await?;
+        if let Some(last) = session.held.deltas.last().map(|delta| delta.block) {
+            // If a reorg has taken them, the ledger in memory is of no more use.
+            if session.decoded.blocks(last.height..=last.height).await? == [last] {
+                self.release(session).await?;
+            }
+            return Ok(Next::Now);
+        }
         let from = session.tip.map_or(0, |tip| tip.height + 1);
         let blocks = session.decoded.decoded_blocks(from).await?;
         let follows = |first: &DecodedBlock| first.block.follows(first.parent, session.tip);
         if blocks.first().is_some_and(follows) {
             self.probe.passed(Step::Read).await;
-            self.session = Some(self.validate(session, blocks).await?);
+            let session = self.validate(session, blocks).await?;
+            self.release(session).await?;
             return Ok(Next::Now);
         }
         session.in_flight.settle().await?;
         let upstream = session.decoded.tip().await?;
-        let ours = session.tip;
-        self.session = Some(session);
-        if upstream == ours {
-            return Ok(Next::OnNews);
+        if upstream == session.tip {
+            return self.release(session).await;
         }
+        self.session = Some(session);
         // The Decoder DB is on another branch, or lower; the handler tells which.
         self.chain.reorg_handler.wake();
         Ok(Next::After(POLL_INTERVAL))
     }
 
     async fn serve(&mut self, Unwind { first, done }: Unwind) -> Result<Next, Fault> {
+        self.session
+            .take_if(|session| !session.held.deltas.is_empty());
         let mut session = self.session().await?;
         session.in_flight.settle().await?;
         let epoch = session.epoch;
@@ -107,10 +122,10 @@ impl Worker for ActionValidator {
         Ok(Next::Now)
     }
 
-    /// A reorg can take away the block that the rules refused.
+    /// A reorg can take away the block that the rules refused, and a witness can change its mind.
     async fn halt_is_over(&mut self) -> bool {
         let Some(refused) = self.refused else {
-            return false;
+            return self.session.is_some();
         };
         let stored = async {
             let mut decoded = self.chain.store(Database::Decoder).reader().await?;
@@ -135,19 +150,16 @@ impl ActionValidator {
             .await?;
         let mut ledger =
             Ledger::new(self.chain.plan.id).with_genesis(self.chain.plan.genesis.clone());
-        let tip = self
-            .chain
-            .store(Database::Indexer)
-            .reader()
-            .await?
-            .load(&mut ledger)
-            .await?;
+        let mut committed = self.chain.store(Database::Indexer).reader().await?;
+        let tip = committed.load(&mut ledger).await?;
         let decoded = self.chain.store(Database::Decoder).reader().await?;
         self.probe.passed(Step::Loaded).await;
         Ok(Session {
             ledger,
             tip,
             decoded,
+            committed,
+            held: Batch::default(),
             epoch,
             in_flight: InFlight::default(),
         })
@@ -160,33 +172,54 @@ impl ActionValidator {
     ) -> Result<Session, Fault> {
         // One block can take long, and must hold up neither signals nor other chains.
         let applying = tokio::task::spawn_blocking(move || {
-            let batch = apply(&mut session.ledger, &blocks);
-            (session, batch)
+            session.held = apply(&mut session.ledger, &blocks);
+            session.tip = (session.held.deltas.last().map(|delta| delta.block)).or(session.tip);
+            session
         });
-        let (mut session, Batch { deltas, halt }) = match applying.await {
+        let session = match applying.await {
             Ok(applied) => applied,
             Err(error) => std::panic::resume_unwind(error.into_panic()),
         };
         self.probe.passed(Step::Applied).await;
+        Ok(session)
+    }
 
+    /// Hands the writer those of the held blocks that the witnesses clear. The session outlives a
+    /// wait for them, which every block of a public network may need.
+    async fn release(&mut self, mut session: Session) -> Result<Next, Fault> {
         session.in_flight.settle().await?;
-        if let Some(last) = deltas.last() {
-            session.tip = Some(last.block);
-            let epoch = session.epoch;
+        let held = &mut session.held.deltas;
+        let clearance = match &mut self.witnesses {
+            Some(witnesses) => witnesses.clear(&mut session.committed, held).await?,
+            None => Clearance::of_all(held),
+        };
+        let (blocks, epoch) = (Vec::from_iter(held.drain(..clearance.count)), session.epoch);
+        if !blocks.is_empty() {
             let commit = |done| WriterRequest::Commit {
                 epoch,
-                blocks: deltas,
+                blocks,
                 done,
             };
             session.in_flight = InFlight(Some(self.chain.writer.ask(commit)));
             self.probe.passed(Step::HandedOver).await;
         }
-        if let Some((block, halt)) = halt {
+        if clearance.stop.is_some() || session.held.halt.is_some() {
             session.in_flight.settle().await?;
-            self.refused = Some(block);
+        }
+        if let (None, Some((block, halt))) = (&clearance.stop, &session.held.halt) {
+            self.refused = Some(*block);
             return Err(Fault::Halt(halt.to_string()));
         }
-        Ok(session)
+        // After a refusal the ledger in memory is partly changed, and only its held blocks count.
+        if session.held.halt.is_none() || !session.held.deltas.is_empty() {
+            self.session = Some(session);
+        }
+        match clearance.stop {
+            Some(Stop::Wait(reason)) => Err(Fault::Wait(reason)),
+            Some(Stop::Halt(reason)) => Err(Fault::Halt(reason)),
+            None if clearance.is_settled => Ok(Next::OnNews),
+            None => Ok(Next::After(LONGEST_RETRY)),
+        }
     }
 }
 

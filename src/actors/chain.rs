@@ -9,17 +9,20 @@ use ractor::{Actor, ActorCell, ActorRef, SpawnErr};
 
 use super::action_validator::ActionValidator;
 use super::block_poller::BlockPoller;
+use super::follower::Follower;
 use super::health::{ChainHealth, Health, Role, State};
 use super::ledger_writer::LedgerWriter;
 use super::reorg_handler::ReorgHandler;
+use super::replica_writer::ReplicaWriter;
 use super::supervisor::{Child, Supervisor};
 use super::sync_peer::SyncPeer;
 use super::worker::child;
 use crate::chain::{ChainId, CoinNode};
 use crate::ledger::genesis::Genesis;
-use crate::messages::{Mailbox, SupervisorMessage, Unwind, WriterRequest};
+use crate::messages::{CopyRequest, Mailbox, SupervisorMessage, Unwind, WriterRequest};
 use crate::probe::Probe;
 use crate::storage::{Committed, Database, Engine, Store, StoreError, Unwound, Writer};
+use crate::sync::client::Source;
 use crate::sync::{Feed, Service};
 
 /// What to run for one chain.
@@ -30,6 +33,10 @@ pub struct ChainPlan {
     pub coin_node: Option<CoinNode>,
     pub ledger: bool,
     pub genesis: Option<Arc<Genesis>>,
+    /// If there are any, the chain's databases are copies of theirs.
+    pub sources: Vec<Source>,
+    /// `None` for a chain that is made up, whose blocks need no witness whatever their date.
+    pub witnesses: Option<Vec<Source>>,
 }
 
 impl ChainPlan {
@@ -40,7 +47,17 @@ impl ChainPlan {
     pub fn stores(&self, engine: &Engine) -> impl Iterator<Item = Store> {
         self.databases()
             .iter()
-            .map(|database| engine.store(self.id, *database))
+            .map(|database| self.store(engine, *database))
+    }
+
+    pub fn store(&self, engine: &Engine, database: Database) -> Store {
+        let mut store = engine.store(self.id, database);
+        store.is_copy = self.is_follower();
+        store
+    }
+
+    pub fn is_follower(&self) -> bool {
+        !self.sources.is_empty()
     }
 }
 
@@ -54,6 +71,7 @@ pub struct Chain {
     pub(super) poller: Mailbox<Unwind>,
     pub(super) validator: Mailbox<Unwind>,
     pub(super) writer: Mailbox<WriterRequest>,
+    pub(super) replica_writer: Mailbox<CopyRequest>,
     pub(super) reorg_handler: Mailbox<Infallible>,
     pub(super) sync_peer: Mailbox<Infallible>,
 }
@@ -61,7 +79,7 @@ pub struct Chain {
 impl Chain {
     pub(super) fn new(plan: ChainPlan, engine: Engine, health: Health, probe: Probe) -> Self {
         Self {
-            services: Database::ALL.map(|it| Arc::new(Service::new(engine.store(plan.id, it)))),
+            services: Database::ALL.map(|it| Arc::new(Service::new(plan.store(&engine, it)))),
             plan,
             engine,
             health,
@@ -70,13 +88,14 @@ impl Chain {
             poller: Mailbox::new(Role::BlockPoller.name()),
             validator: Mailbox::new(Role::ActionValidator.name()),
             writer: Mailbox::new(Role::LedgerWriter.name()),
+            replica_writer: Mailbox::new(Role::LedgerWriter.name()),
             reorg_handler: Mailbox::new(Role::ReorgHandler.name()),
             sync_peer: Mailbox::new(Role::SyncPeer.name()),
         }
     }
 
     pub fn store(&self, database: Database) -> Store {
-        self.engine.store(self.plan.id, database)
+        self.plan.store(&self.engine, database)
     }
 
     pub fn feed(&self, database: Database) -> &Feed {
@@ -115,6 +134,23 @@ impl Chain {
         self.report(|health| health.decoder.tip = tip);
         self.validator.wake();
         Ok(())
+    }
+
+    /// In the order in which they start.
+    fn actors(self: &Arc<Self>) -> Vec<Arc<dyn Child>> {
+        let (plan, mut actors) = (&self.plan, Vec::new());
+        if plan.is_follower() {
+            actors.extend(plan.ledger.then(|| child::<ReplicaWriter>(self)));
+            actors.push(child::<Follower>(self));
+            return actors;
+        }
+        if plan.ledger {
+            actors.extend([child::<LedgerWriter>(self), child::<ActionValidator>(self)]);
+        }
+        actors.push(child::<ReorgHandler>(self));
+        actors.extend(plan.coin_node.as_ref().map(|_| child::<BlockPoller>(self)));
+        actors.push(child::<SyncPeer>(self));
+        actors
     }
 
     pub(super) fn probe(&self, role: Role) -> Probe {
@@ -216,18 +252,7 @@ impl Child for Chain {
     }
 
     fn spawn(self: Arc<Self>, root: ActorCell) -> BoxFuture<'static, Result<ActorCell, SpawnErr>> {
-        let mut actors = Vec::new();
-        if self.plan.ledger {
-            actors.extend([
-                child::<LedgerWriter>(&self),
-                child::<ActionValidator>(&self),
-            ]);
-        }
-        actors.push(child::<ReorgHandler>(&self));
-        if self.plan.coin_node.is_some() {
-            actors.push(child::<BlockPoller>(&self));
-        }
-        actors.push(child::<SyncPeer>(&self));
+        let actors = self.actors();
         async move {
             let (supervisor, _) = Supervisor::spawn_linked(None, Supervisor, actors, root).await?;
             *self

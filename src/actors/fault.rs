@@ -13,6 +13,16 @@ pub enum Fault {
     Halt(String),
 }
 
+impl Fault {
+    /// A follower has nothing to rebuild from.
+    pub fn of_copy(error: StoreError) -> Self {
+        match error {
+            StoreError::Damaged(_) => Self::Halt(format!("{error}. Delete it to copy it again")),
+            other => other.into(),
+        }
+    }
+}
+
 impl From<StoreError> for Fault {
     fn from(error: StoreError) -> Self {
         match error {

@@ -7,6 +7,7 @@ use tokio::sync::watch;
 
 use crate::chain::{BlockRef, ChainId, Network, NodeTip};
 use crate::storage::Database;
+use crate::sync::follow::Standing;
 
 /// In the order in which a chain's actors start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -73,12 +74,15 @@ pub struct ActorHealth {
 pub struct ChainHealth {
     pub actors: std::collections::BTreeMap<Role, ActorHealth>,
     pub coin_node: Option<NodeTip>,
+    pub is_follower: bool,
     pub decoder: StoreHealth,
     pub ledger: StoreHealth,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct StoreHealth {
+    /// A follower's.
+    pub standing: Standing,
     pub tip: Option<BlockRef>,
     pub blocks_committed: u64,
     pub reorgs: u64,
@@ -102,14 +106,17 @@ impl ChainHealth {
 
     /// The chain's databases, upstream first.
     pub fn databases(&self) -> &'static [Database] {
+        if self.decoder.standing.is_unserved {
+            return &[Database::Indexer];
+        }
         Database::of_chain(self.actors.contains_key(&Role::LedgerWriter))
     }
 
     /// The height of the store that an actor works for.
     pub fn height_of(&self, role: Role) -> Option<u64> {
         let store = match role {
-            Role::LedgerWriter | Role::ActionValidator => self.ledger,
-            Role::ReorgHandler | Role::BlockPoller => self.decoder,
+            Role::LedgerWriter | Role::ActionValidator => &self.ledger,
+            Role::ReorgHandler | Role::BlockPoller => &self.decoder,
             Role::SyncPeer => return self.height(),
         };
         store.tip.map(|tip| tip.height)
@@ -127,7 +134,8 @@ impl ChainHealth {
     /// The height that the chain is making for.
     pub fn target(&self) -> Option<u64> {
         let coin_node = self.coin_node.map(|tip| tip.headers.max(tip.best.height));
-        coin_node.or(self.decoder.tip.map(|tip| tip.height))
+        let sources = [&self.ledger, &self.decoder].map(|store| store.standing.source_height);
+        (coin_node.or(sources[0]).or(sources[1])).or(self.decoder.tip.map(|tip| tip.height))
     }
 
     pub fn lag(&self) -> Option<u64> {
@@ -165,11 +173,11 @@ impl ChainHealth {
             ));
         }
         let best = self.coin_node.map(|tip| tip.best).or(self.decoder.tip);
-        if self
-            .databases()
-            .iter()
-            .any(|database| self.store(*database).tip != best)
-        {
+        let is_behind = |store: &StoreHealth| match self.is_follower {
+            true => !store.standing.is_level,
+            false => store.tip != best,
+        };
+        if self.databases().iter().any(|it| is_behind(self.store(*it))) {
             return Some("catching up".into());
         }
         let syncing = self.coin_node.is_some_and(|tip| {

@@ -58,8 +58,12 @@ impl Node {
             ))
         };
         let chains: Vec<_> = plans.into_iter().map(chain).collect();
-        for chain in chains.iter().filter(|chain| chain.plan.coin_node.is_none()) {
-            chain.decoder_changed().await?;
+        for chain in &chains {
+            if chain.plan.is_follower() {
+                chain.report(|health| health.is_follower = true);
+            } else if chain.plan.coin_node.is_none() {
+                chain.decoder_changed().await?;
+            }
         }
         let children = chains.iter().map(|chain| chain.clone() as Arc<dyn Child>);
         let (root, _) = Supervisor::spawn(None, Supervisor, children.collect()).await?;

@@ -52,6 +52,8 @@ impl Dev {
             chains: vec![ChainPlan {
                 id: CHAIN,
                 coin_node: Some(coin_node),
+                sources: Vec::new(),
+                witnesses: None,
                 ledger: true,
                 genesis: None,
             }],

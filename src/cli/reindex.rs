@@ -18,7 +18,10 @@ pub struct Reindex {
 impl Reindex {
     pub async fn execute(self, terminal: &Terminal) -> anyhow::Result<()> {
         let config = self.choice.load()?;
-        let ledgers = config.chains.iter().filter(|chain| chain.ledger);
+        let ledgers = config
+            .chains
+            .iter()
+            .filter(|chain| chain.ledger && !chain.is_follower());
         let plans: Vec<_> = ledgers
             .map(|chain| ChainPlan {
                 coin_node: None,
@@ -27,7 +30,7 @@ impl Reindex {
             .collect();
         ensure!(
             !plans.is_empty(),
-            "there is no ledger to rebuild: `ledger` is false"
+            "there is no ledger to rebuild: `ledger` is false, or the chain is followed"
         );
         let stores: Vec<_> = plans
             .iter()

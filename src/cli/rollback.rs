@@ -1,6 +1,6 @@
 //! `xchaind rollback`
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 
 use super::{ChainChoice, describe_height, print};
 use crate::probe::Probe;
@@ -21,6 +21,11 @@ impl Rollback {
         let [chain] = config.chains.as_slice() else {
             bail!("choose one chain with --chain: {}", config.chain_names());
         };
+        ensure!(
+            !chain.is_follower(),
+            "{} is followed, so its sources decide its blocks. Delete its databases to copy them again",
+            chain.id
+        );
         let stores: Vec<_> = chain.stores(&config.engine).collect();
         let _claim = Claim::take(&config.data_dir, &stores).await?;
         for store in &stores {

@@ -11,6 +11,7 @@ use crate::storage::registry::TableRow;
 use crate::storage::registry::indexer::commitment::TreeLeaf;
 use crate::storage::registry::indexer::{Action, Balance, Block, IndexAddress, IndexTicker, Token};
 use crate::storage::{Database, Reader, Store, StoreError};
+use crate::sync::replica;
 
 #[derive(clap::Args)]
 pub struct Verify {
@@ -27,13 +28,21 @@ impl Verify {
             "there is no ledger to verify: `ledger` is false"
         );
         for chain in &config.chains {
-            let store = config.engine.store(chain.id, Database::Indexer);
+            let store = chain.store(&config.engine, Database::Indexer);
             store.expect_current().await?;
-            let tip = verify(&store)
-                .await
-                .with_context(|| format!("cannot verify {}", chain.id))?;
+            let (tip, checked): (anyhow::Result<_>, _) = match chain.is_follower() {
+                true => (
+                    replica::verify(&store).await.map_err(Into::into),
+                    "hash chain and balance",
+                ),
+                false => (
+                    verify(&store).await.map_err(Into::into),
+                    "hash, root, balance and supply",
+                ),
+            };
+            let tip = tip.with_context(|| format!("cannot verify {}", chain.id))?;
             print(format!(
-                "{}: every hash, root, balance and supply holds, up to {}",
+                "{}: every {checked} holds, up to {}",
                 chain.id,
                 describe_height(tip)
             ))?;

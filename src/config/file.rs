@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
+use super::sources::SourceList;
 use crate::chain::{Coin, Network};
 
 #[derive(Deserialize)]
@@ -57,13 +58,15 @@ pub struct StorageSection {
 pub struct ChainSection {
     pub coin: Spanned<Coin>,
     pub network: Network,
-    pub rpc_url: Spanned<Secret>,
+    pub rpc_url: Option<Spanned<Secret>>,
     pub rpc_user: Option<String>,
     pub rpc_password: Option<Spanned<Secret>>,
     pub rpc_password_env: Option<Spanned<String>>,
     pub rpc_cookie_file: Option<Spanned<PathBuf>>,
     pub ledger: Option<bool>,
     pub genesis_file: Option<Spanned<PathBuf>>,
+    pub follow: Option<SourceList>,
+    pub witnesses: Option<SourceList>,
 }
 
 /// Text that an error must not repeat, even when it has the wrong type.

@@ -1,25 +1,24 @@
 //! The configuration file, parsed and checked once. `docs/configuration.md` lists its keys.
 
 mod api;
+mod chain;
 mod file;
+mod sources;
 #[cfg(test)]
 mod tests;
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use sqlx::mysql::MySqlConnectOptions;
 use toml::Spanned;
 use url::Url;
 
 pub use self::api::ApiSettings;
-use self::file::{ChainSection, File, Mistake, Secret, StorageSection};
+use self::file::{File, Mistake, Secret, StorageSection};
 use crate::actors::ChainPlan;
-use crate::chain::{ChainId, ChainParams, CoinNode, Credentials};
 use crate::files;
-use crate::ledger::genesis::Genesis;
-use crate::limits::{CONFIG_BYTES, GENESIS_BYTES};
+use crate::limits::CONFIG_BYTES;
 use crate::storage::Engine;
 
 pub const DEFAULT_API_LISTEN: &str = "127.0.0.1:3006";
@@ -60,7 +59,7 @@ impl Config {
         let data_dir = directory.join(file.data_dir.unwrap_or_else(|| "data".into()));
         let mut chains: Vec<ChainPlan> = Vec::new();
         for section in &file.chain {
-            let chain = chain_plan(section, directory, environment)?;
+            let chain = chain::plan(section, directory, environment)?;
             if chains.iter().any(|other| other.id == chain.id) {
                 return Err(Mistake::at(
                     &section.get_ref().coin,
@@ -170,71 +169,4 @@ pub fn parse_server(url: &str) -> Result<Box<MySqlConnectOptions>, &'static str>
     sqlx::ConnectOptions::from_url(&parsed)
         .map(Box::new)
         .map_err(|_| expected)
-}
-
-fn chain_plan(
-    section: &Spanned<ChainSection>,
-    directory: &Path,
-    environment: Environment,
-) -> Result<ChainPlan, Mistake> {
-    let chain = section.get_ref();
-    let id = ChainId::new(*chain.coin.get_ref(), chain.network);
-    let url = Url::parse(&chain.rpc_url.get_ref().0).ok();
-    let url = url
-        .filter(|url| ["http", "https"].contains(&url.scheme()))
-        .ok_or_else(|| {
-            Mistake::at(
-                &chain.rpc_url,
-                "expected an address such as \"http://127.0.0.1:8332\"",
-            )
-        })?;
-    // A `#`, `?` or `/` in a password would push it out of the authority and into messages.
-    if chain.rpc_url.get_ref().0.contains('@') {
-        return Err(Mistake::at(
-            &chain.rpc_url,
-            "put the credentials in rpc_user and rpc_password",
-        ));
-    }
-    let password = secret(&chain.rpc_password, &chain.rpc_password_env, environment)?;
-    let credentials = match (&chain.rpc_cookie_file, &chain.rpc_user, password) {
-        (Some(file), None, None) => Credentials::CookieFile(directory.join(file.get_ref())),
-        (None, Some(user), Some(password)) => Credentials::Password {
-            user: user.clone(),
-            password: password.into_inner(),
-        },
-        (Some(file), _, _) => {
-            return Err(Mistake::at(
-                file,
-                "use it or rpc_user with rpc_password, not both",
-            ));
-        }
-        (None, _, _) => {
-            return Err(Mistake::at(
-                section,
-                "set rpc_user with rpc_password, or rpc_cookie_file",
-            ));
-        }
-    };
-    let ledger = chain.ledger.unwrap_or(true);
-    let genesis = match &chain.genesis_file {
-        Some(file) => Some(
-            genesis(id, &directory.join(file.get_ref()))
-                .map_err(|reason| Mistake::at(file, reason))?,
-        ),
-        None if ledger && Genesis::is_needed(id) => {
-            return Err(Mistake::at(section, Genesis::what_to_get(id)));
-        }
-        None => None,
-    };
-    Ok(ChainPlan {
-        id,
-        coin_node: Some(CoinNode::new(ChainParams::of(id), &url, credentials)),
-        ledger,
-        genesis,
-    })
-}
-
-fn genesis(chain: ChainId, file: &Path) -> Result<Arc<Genesis>, String> {
-    let bytes = files::read(file, GENESIS_BYTES).map_err(|error| format!("{error:#}"))?;
-    Genesis::pinned(chain, &bytes).map(Arc::new)
 }

@@ -231,7 +231,7 @@ pub(crate) fn sha256_hex(bytes: &[u8]) -> String {
     hex_simd::encode_to_string(Sha256::digest(bytes), hex_simd::AsciiCase::Lower)
 }
 
-fn entry_order(a: &HashedEntry, b: &HashedEntry) -> Ordering {
+pub(crate) fn entry_order(a: &HashedEntry, b: &HashedEntry) -> Ordering {
     let null_first =
         |a: Option<&str>, b: Option<&str>, order: fn(&str, &str) -> Ordering| match (a, b) {
             (Some(a), Some(b)) => order(a, b),

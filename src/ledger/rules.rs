@@ -169,6 +169,15 @@ pub(super) fn role_of(address: &str) -> Option<&'static str> {
     ROLES.get(address).copied()
 }
 
+/// The blocks, about an hour's worth, that pass before a change of stake takes effect.
+pub fn stake_delay(coin: Coin) -> u64 {
+    match coin {
+        Coin::Btc => 6,
+        Coin::Ltc => 24,
+        Coin::Doge => 60,
+    }
+}
+
 /// The weight that a source needs for each capability.
 pub fn minimum_stakes() -> &'static BTreeMap<String, u64> {
     &FILE.minimum_stakes

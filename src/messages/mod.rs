@@ -12,6 +12,8 @@ pub use mailbox::{Envelope, Gone, Mailbox, Pending};
 use crate::chain::BlockRef;
 use crate::storage::changes::BlockDelta;
 use crate::storage::{Epoch, StoreError, Unwound};
+use crate::sync::follow::{Order, Position};
+use crate::sync::replica::Refusal;
 
 /// From the reorg-handler to an actor that feeds a store: remove `first` and all that follows.
 /// The order names a hash, so a late one finds nothing to remove.
@@ -34,6 +36,12 @@ pub enum WriterRequest {
         first: BlockRef,
         done: RpcReplyPort<Result<(Epoch, Option<Unwound>), StoreError>>,
     },
+}
+
+/// From a follower's sync-peer to its ledger-writer.
+pub struct CopyRequest {
+    pub order: Order,
+    pub done: RpcReplyPort<Result<Position, Refusal>>,
 }
 
 pub enum SupervisorMessage {

@@ -71,6 +71,12 @@ impl Database {
     pub fn stored(self, name: &str) -> Option<&'static Stored> {
         self.catalogue().iter().find(|it| it.table.name == name)
     }
+
+    /// For a name that the program itself gives.
+    pub fn table(self, name: &'static str) -> &'static Stored {
+        let missing = || panic!("the schema has no table {name}");
+        self.stored(name).unwrap_or_else(missing)
+    }
 }
 
 impl Stored {

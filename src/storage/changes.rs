@@ -28,6 +28,12 @@ impl Change {
         row.expect("a change has a row on one side at least")
     }
 
+    /// Roughly the memory that the change holds.
+    pub fn size_bytes(&self) -> usize {
+        let cells = self.before.iter().chain(&self.after).flatten();
+        size_of::<Self>() + cells.map(Value::size_bytes).sum::<usize>()
+    }
+
     pub(super) fn row_mut(&mut self) -> &mut Row {
         let row = self.after.as_mut().or(self.before.as_mut());
         row.expect("a change has a row on one side at least")
@@ -90,8 +96,18 @@ impl Changes {
 
     /// Roughly the memory that the changes hold, for bounding batches.
     pub fn size_bytes(&self) -> usize {
-        let rows = self.iter().flat_map(|c| c.before.iter().chain(&c.after));
-        let cells = rows.flatten().map(Value::size_bytes);
-        self.0.len() * size_of::<Change>() + cells.sum::<usize>()
+        self.iter().map(Change::size_bytes).sum()
+    }
+}
+
+impl Extend<Change> for Changes {
+    fn extend<I: IntoIterator<Item = Change>>(&mut self, changes: I) {
+        self.0.extend(changes);
+    }
+}
+
+impl From<Changes> for Vec<Change> {
+    fn from(changes: Changes) -> Self {
+        changes.0
     }
 }

@@ -66,10 +66,7 @@ async fn intern(
     let (name, column) = (table.name, table.columns[1].name);
     let select = Tuples::matching(&format!("SELECT id, `{column}` FROM `{name}`"), &[column]);
     let texts: Vec<&[Value]> = ids.keys().map(std::slice::from_ref).collect();
-    let mut known = Vec::new();
-    for (sql, parameters) in select.statements(&texts) {
-        known.extend(connection.fetch(&sql, parameters).await?);
-    }
+    let known = select.fetch(connection, &texts).await?;
     // MariaDB's collations also return near matches; only the exact text counts.
     for row in &known {
         if let (Value::Int(known_id), Some(id)) = (&row[0], ids.get_mut(&row[1])) {

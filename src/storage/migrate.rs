@@ -122,9 +122,9 @@ impl Store {
         };
         let (expected, current) = (self.identity(), migrations(self.database).len());
         match usize::try_from(*version) {
-            _ if *identity != expected => {
-                refuse(format!("holds the {identity:?}, not the {expected:?}"))
-            }
+            _ if *identity != expected => refuse(format!(
+                "holds the {identity:?}, not the {expected:?}. Move it away, or set another data_dir or storage.prefix"
+            )),
             Ok(version) if version <= current => Ok(Some(version)),
             _ => refuse(format!(
                 "has schema version {version}, and this xchaind knows versions up to {current}. \
@@ -134,6 +134,11 @@ impl Store {
     }
 
     fn identity(&self) -> String {
-        format!("{} database of {}", self.database.name(), self.chain)
+        let origin = if self.is_copy { "followed " } else { "" };
+        format!(
+            "{origin}{} database of {}",
+            self.database.name(),
+            self.chain
+        )
     }
 }

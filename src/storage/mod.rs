@@ -15,6 +15,7 @@ mod reader;
 pub mod registry;
 mod selection;
 pub mod sql;
+mod steps;
 mod store;
 mod undo;
 mod writer;

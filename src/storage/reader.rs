@@ -121,7 +121,7 @@ impl Reader {
     ) -> Result<Vec<R>, StoreError> {
         let rows = self
             .connection
-            .fetch(&select_sql(R::TABLE, clause), parameters)
+            .fetch(&R::TABLE.select(clause), parameters)
             .await?;
         Ok(rows
             .into_iter()
@@ -138,7 +138,7 @@ impl Reader {
         visit: impl FnMut(Row) -> Result<(), StoreError>,
     ) -> Result<(), StoreError> {
         self.connection
-            .for_each(&select_sql(table, clause), parameters, visit)
+            .for_each(&table.select(clause), parameters, visit)
             .await
     }
 
@@ -150,28 +150,31 @@ impl Reader {
 
     /// As `scan`, for few enough rows to hold.
     pub async fn rows(&mut self, table: &Table, clause: &str) -> Result<Vec<Row>, StoreError> {
-        self.connection.fetch(&select_sql(table, clause), []).await
+        self.connection.fetch(&table.select(clause), []).await
     }
 }
 
-fn select_sql(table: &Table, clause: &str) -> String {
-    let columns = table
-        .columns
-        .iter()
-        .map(|column| match (column.name, column.kind) {
-            (name, Kind::Lookup(lookup)) => {
-                format!(
-                    "(SELECT `{}` FROM `{}` WHERE id = t.`{name}`)",
-                    lookup.columns[1].name, lookup.name
-                )
-            }
-            _ => column.expression(),
-        });
-    format!(
-        "SELECT {} FROM `{}` t {clause}",
-        columns.collect::<Vec<_>>().join(", "),
-        table.name
-    )
+impl Table {
+    /// Selects every column, with text in place of lookup ids.
+    pub fn select(&self, clause: &str) -> String {
+        let columns = self
+            .columns
+            .iter()
+            .map(|column| match (column.name, column.kind) {
+                (name, Kind::Lookup(lookup)) => {
+                    format!(
+                        "(SELECT `{}` FROM `{}` WHERE id = t.`{name}`)",
+                        lookup.columns[1].name, lookup.name
+                    )
+                }
+                _ => column.expression(),
+            });
+        format!(
+            "SELECT {} FROM `{}` t {clause}",
+            columns.collect::<Vec<_>>().join(", "),
+            self.name
+        )
+    }
 }
 
 fn block_ref(stored: &StoredBlock) -> Result<BlockRef, StoreError> {

@@ -33,6 +33,18 @@ impl Database {
         }
     }
 
+    /// The version of the schema that the sync protocol names.
+    pub fn wire_version(self) -> u8 {
+        match self {
+            Self::Decoder => 3,
+            Self::Indexer => 7,
+        }
+    }
+
+    pub(super) fn own_table(self, name: &str) -> Option<&'static Table> {
+        self.tables().iter().copied().find(|it| it.name == name)
+    }
+
     pub fn tables(self) -> &'static [&'static Table] {
         match self {
             Self::Decoder => registry::decoder::TABLES,
@@ -65,6 +77,7 @@ impl Engine {
             engine: self.clone(),
             chain,
             database,
+            is_copy: false,
             name: format!("{prefix}_{}_{:?}_{database:?}", chain.coin, chain.network),
         }
     }
@@ -76,6 +89,8 @@ pub struct Store {
     pub(super) engine: Engine,
     pub chain: ChainId,
     pub database: Database,
+    /// A follower's, which lacks the live state that validating needs.
+    pub is_copy: bool,
     pub(super) name: String,
 }
 

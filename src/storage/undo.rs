@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::StoreError;
 use super::changes::{Change, Changes};
 use super::live::LiveState;
 use super::registry::{Row, Scope, Table, Value};
-use super::{Database, StoreError};
 
 /// How to undo one block, by table name. Its postcard encoding is part of the storage format.
 type Record<'a, R> = BTreeMap<&'a str, Vec<Undo<R>>>;
@@ -57,13 +57,17 @@ pub struct Plan {
 
 impl Plan {
     /// Takes in a block's record. Blocks come oldest first, so the first word on a key stands.
-    pub fn add(&mut self, database: Database, encoded: &[u8]) -> Result<(), StoreError> {
+    pub fn add(
+        &mut self,
+        table_named: impl Fn(&str) -> Option<&'static Table>,
+        encoded: &[u8],
+    ) -> Result<(), StoreError> {
         let damaged = |cause: String| StoreError::Damaged(format!("unreadable undo data: {cause}"));
         let record: Record<Row> =
             postcard::from_bytes(encoded).map_err(|error| damaged(error.to_string()))?;
         for (name, steps) in record {
-            let table = database.tables().iter().find(|table| table.name == name);
-            let table = *table.ok_or_else(|| damaged(format!("unknown table {name:?}")))?;
+            let table =
+                table_named(name).ok_or_else(|| damaged(format!("unknown table {name:?}")))?;
             for step in steps {
                 match &step {
                     Undo::DeleteFrom(first) => {
@@ -115,12 +119,12 @@ impl Restored {
     }
 
     /// Takes the state in memory back as the store was taken back.
-    pub fn apply<S: LiveState>(self, state: &mut S) -> Result<(), StoreError> {
-        let is_live = |(table, _): &(&Table, Row)| S::TABLES.contains(table);
-        for (table, row) in self.removed.into_iter().filter(is_live) {
+    pub fn apply<S: LiveState>(&self, state: &mut S) -> Result<(), StoreError> {
+        let is_live = |(table, _): &&(&Table, Row)| S::TABLES.contains(table);
+        for (table, row) in self.removed.iter().filter(is_live).cloned() {
             state.remove(table, row)?;
         }
-        for (table, row) in self.put.into_iter().filter(is_live) {
+        for (table, row) in self.put.iter().filter(is_live).cloned() {
             state.put(table, row)?;
         }
         state.settle().map_err(StoreError::Damaged)

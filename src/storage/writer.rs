@@ -25,7 +25,7 @@ pub struct Epoch(u64);
 /// writer's cursor settles whether it committed.
 pub struct Writer {
     reader: Reader,
-    database: Database,
+    pub(super) database: Database,
     epoch: Epoch,
     probe: Probe,
 }
@@ -81,7 +81,7 @@ impl Writer {
     pub async fn commit(&mut self, mut blocks: Vec<BlockDelta>) -> Result<Committed, StoreError> {
         let mut bookkeeping = Changes::default();
         for delta in &blocks {
-            record_block(delta, &mut bookkeeping);
+            record_block(delta.block, &delta.changes, &mut bookkeeping);
         }
         self.begin().await?;
         let mut tip = self.reader.tip().await?;
@@ -176,13 +176,13 @@ impl Writer {
         self.connection().script("COMMIT").await
     }
 
-    fn connection(&mut self) -> &mut Connection {
+    pub fn connection(&mut self) -> &mut Connection {
         self.reader.connection()
     }
 
     /// Starts a transaction that only the current epoch's writer can commit. The update must
     /// change its row, or Galera would let a deposed writer through.
-    async fn begin(&mut self) -> Result<(), StoreError> {
+    pub async fn begin(&mut self) -> Result<(), StoreError> {
         let epoch = self.epoch.0.into_value();
         let connection = self.connection();
         connection
@@ -234,7 +234,10 @@ impl Writer {
                 }
                 record.extend(part.data);
                 if part.part == 0 {
-                    plan.add(database, &std::mem::take(&mut record))?;
+                    plan.add(
+                        |name| database.own_table(name),
+                        &std::mem::take(&mut record),
+                    )?;
                     expected += 1;
                 }
                 Ok(())
@@ -271,14 +274,14 @@ fn reorg_event(BlockRef { height, hash }: &BlockRef) -> Event {
     }
 }
 
-fn record_block(delta: &BlockDelta, bookkeeping: &mut Changes) {
-    let block_index = delta.block.height;
+pub(super) fn record_block(block: BlockRef, changes: &Changes, bookkeeping: &mut Changes) {
+    let block_index = block.height;
     bookkeeping.insert(StoredBlock {
         block_index,
-        block_hash: delta.block.hash.to_byte_array().to_vec(),
-        size_bytes: delta.changes.size_bytes() as u64,
+        block_hash: block.hash.to_byte_array().to_vec(),
+        size_bytes: changes.size_bytes() as u64,
     });
-    let record = undo::encode(&delta.changes);
+    let record = undo::encode(changes);
     for (part, data) in (0..).zip(record.chunks(UNDO_PART_BYTES).rev()) {
         bookkeeping.insert(UndoPart {
             block_index,

@@ -7,9 +7,9 @@ use super::server::json::{Object, write_row};
 use super::server::{is_sent_in_range, late_key};
 use super::{Header, StoredRow, WireBlock};
 use crate::chain::ChainId;
-use crate::storage::Database;
 use crate::storage::catalogue::{Stored, Travel};
 use crate::storage::registry::{Column, Value};
+use crate::storage::{Database, Store};
 
 /// One database of one chain, as the protocol names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,6 +58,13 @@ impl Variant {
 }
 
 impl Topic {
+    pub fn of(store: &Store) -> Self {
+        Self {
+            chain: store.chain,
+            database: store.database,
+        }
+    }
+
     /// Of the chain, the network and the database.
     pub fn names(self) -> [&'static str; 3] {
         let ChainId { coin, network } = self.chain;
@@ -65,10 +72,7 @@ impl Topic {
     }
 
     pub fn schema_version(self) -> u8 {
-        match self.database {
-            Database::Decoder => 3,
-            Database::Indexer => 7,
-        }
+        self.database.wire_version()
     }
 
     pub(super) fn status(self, tip: Option<&Header>, subscribers: usize, errors: u64) -> Bytes {

@@ -1,9 +1,15 @@
-//! The sync protocol: committed blocks and reorgs as subscribers see them.
+//! The sync protocol: serving a database, following one, and checking hashes against witnesses.
 
+mod attested;
+pub mod client;
 mod feed;
+pub mod follow;
 mod frames;
+pub mod replica;
 pub mod server;
+pub mod witnesses;
 
+pub use attested::Attested;
 pub use feed::Feed;
 pub use frames::{Topic, Variant};
 pub use server::{Closing, Delivery, Header, Roots, Service, StoredRow, Subscription, WireBlock};

@@ -1,7 +1,6 @@
 //! One blocking HTTP exchange with a coin node.
 
 use std::io::Read;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -25,14 +24,9 @@ pub(super) struct Http {
 
 impl Http {
     pub fn new(url: &Url, credentials: Credentials) -> Self {
-        #[expect(
-            deprecated,
-            reason = "ring has no post-quantum keys, but needs no cmake to build"
-        )]
-        let crypto = Arc::new(rustls::crypto::ring::default_provider());
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(crypto)
+            .unversioned_rustls_crypto_provider(crate::tls::crypto())
             .build();
         let config = Agent::config_builder()
             .tls_config(tls)

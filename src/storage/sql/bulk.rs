@@ -80,6 +80,36 @@ impl Tuples {
         }
         Ok(())
     }
+
+    pub async fn fetch<R: AsRef<[Value]>>(
+        &self,
+        connection: &mut Connection,
+        tuples: &[R],
+    ) -> Result<Vec<Row>, StoreError> {
+        let mut rows = Vec::new();
+        for (sql, parameters) in self.statements(tuples) {
+            rows.extend(connection.fetch(&sql, parameters).await?);
+        }
+        Ok(rows)
+    }
+}
+
+/// The stored rows whose `columns` hold one of the keys.
+pub async fn rows_by_key<K: AsRef<[Value]>>(
+    connection: &mut Connection,
+    table: &Table,
+    columns: &[&str],
+    keys: &[K],
+) -> Result<foldhash::HashMap<Row, Row>, StoreError> {
+    let select = Tuples::matching(&table.select(""), columns);
+    let positions = Vec::from_iter(columns.iter().map(|name| table.position(name)));
+    let keyed = |row: Row| (positions.iter().map(|at| row[*at].clone()).collect(), row);
+    Ok(select
+        .fetch(connection, keys)
+        .await?
+        .into_iter()
+        .map(keyed)
+        .collect())
 }
 
 /// The net effect of many changes on one table.

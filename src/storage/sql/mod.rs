@@ -4,6 +4,6 @@ mod bulk;
 mod connection;
 mod dialect;
 
-pub(super) use bulk::{Tuples, write_changes};
+pub use bulk::{Tuples, rows_by_key, write_changes};
 pub use connection::Connection;
 pub use dialect::Dialect;

@@ -3,6 +3,7 @@
 use crate::storage::catalogue::Stored;
 use crate::storage::registry::{Cell, Row, Value};
 use crate::storage::{Database, Reader, StoreError};
+use crate::sync::Attested;
 
 /// All of a table's columns, with ids for lookups.
 pub type StoredRow = (&'static Stored, Row);
@@ -39,6 +40,19 @@ impl WireBlock {
     pub(in crate::sync) fn size_bytes(&self) -> usize {
         let rows = self.added.iter().chain(&self.updated).chain(&self.removed);
         rows.flat_map(|(_, row)| row).map(Value::size_bytes).sum()
+    }
+}
+
+impl From<Attested> for Header {
+    fn from(mut block: Attested) -> Self {
+        if block.hashes.len() > 1 {
+            block.hashes.push(block.state_hash);
+        }
+        Self {
+            height: block.height,
+            time: block.time.unwrap_or(0),
+            hashes: block.hashes,
+        }
     }
 }
 

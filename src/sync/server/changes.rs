@@ -6,6 +6,7 @@
 
 use super::{StoredRow, WireBlock};
 use crate::chain::Coin;
+use crate::ledger::rules::stake_delay;
 use crate::storage::registry::{Cell, Value};
 use crate::storage::sql::Connection;
 use crate::storage::{Ids, StoreError};
@@ -83,7 +84,9 @@ impl Rule {
     pub async fn ids(&self, connection: &mut Connection, start: Start) -> Result<Ids, StoreError> {
         let bounds = match self.bound {
             Bound::Heights => [start.height, start.tip],
-            Bound::DelayedHeights => [start.height, start.tip].map(|it| it + delay(start.coin)),
+            Bound::DelayedHeights => {
+                [start.height, start.tip].map(|it| it + stake_delay(start.coin))
+            }
             Bound::Actions => [start.action, u64::MAX],
         };
         let (mut ids, bounds) = (Ids::new(), bounds.map(Cell::into_value));
@@ -93,15 +96,6 @@ impl Rule {
         };
         connection.for_each(&self.sql(), &bounds, keep).await?;
         Ok(ids)
-    }
-}
-
-/// About an hour.
-fn delay(coin: Coin) -> u64 {
-    match coin {
-        Coin::Btc => 6,
-        Coin::Ltc => 24,
-        Coin::Doge => 60,
     }
 }
 

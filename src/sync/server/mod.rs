@@ -47,10 +47,7 @@ pub struct Service {
 
 impl Service {
     pub fn new(store: Store) -> Self {
-        let topic = Topic {
-            chain: store.chain,
-            database: store.database,
-        };
+        let topic = Topic::of(&store);
         let snapshots = match store.database {
             Database::Decoder => DECODER_SNAPSHOTS,
             Database::Indexer => INDEXER_SNAPSHOTS,

@@ -1,0 +1,170 @@
+//! Talks to another node's sync server. All that it says is checked for shape and size here, and
+//! for truth by the caller.
+
+mod download;
+mod head;
+mod history;
+mod rows;
+mod socket;
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use dashmap::DashMap;
+use reqwest::header::RETRY_AFTER;
+use reqwest::{RequestBuilder, Response, StatusCode};
+use serde::de::DeserializeOwned;
+use tokio::time::Instant;
+use url::Url;
+
+pub use download::{Download, Piece};
+pub use rows::{Rows, Section};
+pub use socket::{Event, Frame, LiveBlock, Socket};
+
+use self::head::Head;
+use super::{Attested, Topic};
+use crate::limits::{SOURCE_CONNECT_TIMEOUT, SOURCE_REPLY_BYTES, SOURCE_SILENCE};
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum SourceError {
+    /// May mend by itself.
+    #[error("{0}")]
+    Unavailable(String),
+    /// No server that keeps to the protocol sends this.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+/// Displays as its address, which never holds the key.
+#[derive(Clone)]
+pub struct Source {
+    url: Url,
+    key: Option<Arc<str>>,
+    /// By route, when the server said to come back.
+    pauses: Arc<DashMap<String, Instant>>,
+}
+
+static HTTP: LazyLock<reqwest::Result<reqwest::Client>> = LazyLock::new(|| {
+    crate::tls::crypto().as_ref().clone().install_default().ok();
+    reqwest::Client::builder()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(SOURCE_CONNECT_TIMEOUT)
+        .read_timeout(SOURCE_SILENCE)
+        .user_agent(concat!("xchaind/", env!("CARGO_PKG_VERSION")))
+        .build()
+});
+
+impl Source {
+    pub fn new(url: Url, key: Option<String>) -> Self {
+        Self {
+            url,
+            key: key.map(Arc::from),
+            pauses: Arc::default(),
+        }
+    }
+
+    /// The server's last block. The outer `None` if it does not serve that database.
+    pub async fn tip(&self, topic: Topic) -> Result<Option<Option<Attested>>, SourceError> {
+        let Some(reply) = self.get("status", topic, "").await? else {
+            return Ok(None);
+        };
+        let head: Head = read_json(reply).await?;
+        head.attested(topic.database).map(Some)
+    }
+
+    /// `None` for "not found".
+    async fn get(
+        &self,
+        route: &str,
+        topic: Topic,
+        rest: &str,
+    ) -> Result<Option<Response>, SourceError> {
+        let limited = format!("{route} {} {}", topic.database.name(), rest.is_empty());
+        if (self.pauses.get(&limited)).is_some_and(|until| Instant::now() < *until) {
+            return Err(SourceError::Unavailable(format!(
+                "it has asked for a pause on /{route}"
+            )));
+        }
+        let request = self.request(route, topic, rest)?;
+        let reply = request.send().await.map_err(unreachable)?;
+        let pause = reply.headers().get(RETRY_AFTER);
+        if let Some(seconds) = pause.and_then(|it| it.to_str().ok()?.parse::<u64>().ok()) {
+            let pause = Duration::from_secs(seconds.min(3_600));
+            self.pauses.insert(limited, Instant::now() + pause);
+        }
+        match reply.status() {
+            StatusCode::OK => Ok(Some(reply)),
+            StatusCode::NOT_FOUND => Ok(None),
+            status => Err(refusal(route, status)),
+        }
+    }
+
+    fn request(
+        &self,
+        route: &str,
+        topic: Topic,
+        rest: &str,
+    ) -> Result<RequestBuilder, SourceError> {
+        let http = HTTP.as_ref();
+        let http = http.map_err(|error| SourceError::Unavailable(causes(error)))?;
+        let (database, coin, network) = (topic.database, topic.chain.coin, topic.chain.network);
+        let request = http.get(format!(
+            "{self}/{route}/{}/{}/{}{rest}",
+            database.name(),
+            coin.name(),
+            network.name()
+        ));
+        Ok(match &self.key {
+            Some(key) => request.bearer_auth(key),
+            None => request,
+        })
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.url.as_str().trim_end_matches('/'))
+    }
+}
+
+fn refusal(route: &str, status: StatusCode) -> SourceError {
+    let advice = match status {
+        StatusCode::UNAUTHORIZED => "; give it an api_key that it accepts",
+        _ => "",
+    };
+    SourceError::Unavailable(format!("it answered {status} on /{route}{advice}"))
+}
+
+fn unreachable(error: reqwest::Error) -> SourceError {
+    SourceError::Unavailable(format!("no answer ({})", causes(&error)))
+}
+
+/// The outer errors of a failed request say little.
+fn causes(error: &(dyn std::error::Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    chain.last().unwrap_or(error).to_string()
+}
+
+impl From<serde_json::Error> for SourceError {
+    fn from(error: serde_json::Error) -> Self {
+        // The message can quote what was sent.
+        let message: String = error.to_string().chars().take(200).collect();
+        match error.io_error_kind() {
+            Some(std::io::ErrorKind::FileTooLarge) => Self::Invalid(message),
+            _ if error.is_io() || error.is_eof() => {
+                Self::Unavailable(format!("its reply broke off ({message})"))
+            }
+            _ => Self::Invalid(message.replace(char::is_control, " ")),
+        }
+    }
+}
+
+async fn read_json<T: DeserializeOwned + Send + 'static>(
+    reply: Response,
+) -> Result<T, SourceError> {
+    let (body, _) = download::unpack(reply, SOURCE_REPLY_BYTES);
+    let parsed = tokio::task::spawn_blocking(|| serde_json::from_reader(body)).await;
+    Ok(parsed.map_err(|error| SourceError::Unavailable(error.to_string()))??)
+}
