@@ -82,6 +82,9 @@ fn chain_readiness(id: ChainId, chain: &ChainHealth) -> Value {
         "decoder_height": chain.decoder.tip.map(|tip| tip.height),
         "ledger_height": chain.ledger.tip.map(|tip| tip.height),
         "coin_node": coin_node,
+        "sources": chain.is_follower.then(|| {
+            json!({ "decoder": chain.decoder.standing, "indexer": chain.ledger.standing })
+        }),
     })
 }
 

@@ -2,6 +2,7 @@
 
 mod admin;
 mod checkpoints;
+mod following;
 mod gate;
 mod limiter;
 mod metrics;

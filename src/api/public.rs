@@ -13,12 +13,12 @@ use warp::http::{HeaderMap, Method, StatusCode};
 use warp::path::Tail;
 use warp::reply::Response;
 
-use super::gate::{Allowance, Client, Gate, show_usage, unauthorised};
+use super::gate::{Allowance, Client, Gate, show_usage};
 use super::limiter::Usage;
 use super::reply::{Answer, Refusal, set_header};
 use super::server::Peer;
 use super::status::Catalog;
-use super::{checkpoints, snapshots, status, subscribe, transparency, validators};
+use super::{checkpoints, following, snapshots, status, subscribe, transparency, validators};
 use crate::actors::Node;
 use crate::limits::{HTTP_BODY_BYTES, HTTP_HEADER_TIMEOUT};
 use crate::protocol::js;
@@ -107,7 +107,15 @@ impl Api {
             (false, ["status"]) => return status::of_all(self).await,
             (false, ["catalog"]) => return self.catalog.answer(self).await,
             (false, ["validator-status"]) => return validators::of_all(self),
-            (true, ["halt", "clear", _, _, _]) => return self.clear_halt(),
+            (true, ["halt", "clear", database, chain, network]) => {
+                return following::clear_halt(Place {
+                    api: self,
+                    database,
+                    chain,
+                    network,
+                })
+                .await;
+            }
             (_, [name, database, chain, network, rest @ ..]) => {
                 (*name, [*database, *chain, *network], rest)
             }
@@ -144,13 +152,6 @@ impl Api {
             (false, "subscribe", []) => subscribe::accept(place, request),
             _ => Err(no_route()),
         }
-    }
-
-    /// The key has been checked, if there is one.
-    fn clear_halt(&self) -> Answer {
-        self.gate.settings.key.as_ref().ok_or_else(unauthorised)?;
-        let message = "Halt clearing only applies to client mode";
-        Err(Refusal::new(StatusCode::FORBIDDEN, message))
     }
 }
 

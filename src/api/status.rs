@@ -10,6 +10,7 @@ use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 use warp::http::StatusCode;
 
+use super::following;
 use super::public::{Api, Place};
 use super::reply::{self, Answer};
 use crate::actors::health::Halted;
@@ -40,9 +41,10 @@ pub fn health(api: &Api) -> Answer {
         true => (StatusCode::SERVICE_UNAVAILABLE, "degraded"),
         false => (StatusCode::OK, "healthy"),
     };
+    let only_follows = api.node.chains().iter().all(|it| it.plan.is_follower());
     let body = json!({
         "status": name,
-        "mode": "server",
+        "mode": if only_follows { "client" } else { "server" },
         "databases": Vec::from_iter(api.services().map(|it| describe(it))),
         "hub_config_age_seconds": null,
         "armed_map_fingerprint": null,
@@ -51,12 +53,12 @@ pub fn health(api: &Api) -> Answer {
 }
 
 pub async fn of_one(place: Place<'_>) -> Answer {
-    reply::ok(&dated(place.label(row(place.service()?).await?)))
+    reply::ok(&dated(place.label(row(place.api, place.service()?).await?)))
 }
 
 pub async fn of_all(api: &Api) -> Answer {
     let services = Vec::from_iter(api.services());
-    let rows = try_join_all(Vec::from_iter(services.iter().map(|it| row(it)))).await?;
+    let rows = try_join_all(Vec::from_iter(services.iter().map(|it| row(api, it)))).await?;
     reply::ok(&nested(services.iter().map(|it| it.topic).zip(rows)))
 }
 
@@ -75,7 +77,7 @@ pub fn dated(mut body: Value) -> Value {
     body
 }
 
-async fn row(service: &Service) -> Result<Value, StoreError> {
+async fn row(api: &Api, service: &Service) -> Result<Value, StoreError> {
     let (tip, counts) = match timeout(COUNT_PATIENCE, service.counts()).await {
         Ok(counted) => counted?,
         Err(_) => (service.tip().await?, Counts::new()),
@@ -102,6 +104,7 @@ async fn row(service: &Service) -> Result<Value, StoreError> {
     if service.topic.database == Database::Indexer {
         row["index_map_checksum"] = Value::Null;
     }
+    following::describe(api, service.topic, &mut row);
     Ok(row)
 }
 

@@ -57,6 +57,12 @@ impl Site {
         }
     }
 
+    /// Keeps the directory, and so the data.
+    pub fn reconfigure(&mut self, text: &str) {
+        std::fs::write(self.file(), text).unwrap();
+        self.config = Config::load(&self.file()).unwrap();
+    }
+
     pub fn following(backend: Backend, chain: &DevChain) -> Self {
         Self::new(backend, &dev_section(chain))
     }

@@ -1,23 +1,18 @@
 //! Snapshots, parsed while they arrive, in constant memory.
 
 use std::fmt;
-use std::io::{self, BufReader, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use flate2::read::MultiGzDecoder;
-use futures_util::TryStreamExt;
-use reqwest::Response;
-use reqwest::header::CONTENT_ENCODING;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
-use tokio_util::io::{StreamReader, SyncIoBridge};
 
+use super::body::{read_json, read_on_thread};
 use super::head::expect_schema;
 use super::rows::{Sink, TableRows, Tables};
-use super::{Rows, Section, Source, SourceError, causes, read_json};
-use crate::limits::{SNAPSHOT_BYTES, SNAPSHOT_PIECE_BYTES, SOURCE_ROW_BYTES};
+use super::{Rows, Section, Source, SourceError};
+use crate::limits::{SNAPSHOT_BYTES, SNAPSHOT_PIECE_BYTES};
 use crate::storage::Database;
 use crate::storage::catalogue::Stored;
 use crate::storage::registry::{Row, Value};
@@ -88,63 +83,21 @@ impl Source {
         };
         let header = |name| Some(reply.headers().get(name)?.to_str().ok()?.to_owned());
         let roots = [header("x-balances-root"), None, header("x-state-root")];
-        let (body, unbroken) = unpack(reply, SNAPSHOT_BYTES);
         let (sender, pieces) = mpsc::channel(4);
-        let mut parser = Parser {
-            database: topic.database,
-            sender,
-            unbroken,
-            piece: None,
-            piece_bytes: 0,
-        };
-        // Not a blocking task, which the runtime would wait for when the node stops.
-        std::thread::spawn(move || {
+        read_on_thread(reply, SNAPSHOT_BYTES, move |body, unbroken| {
+            let mut parser = Parser {
+                database: topic.database,
+                sender,
+                unbroken,
+                piece: None,
+                piece_bytes: 0,
+            };
             let mut json = serde_json::Deserializer::from_reader(body);
             let end = json.deserialize_map(&mut parser);
             let end = end.and_then(|end| json.end().map(|()| end));
             parser.sender.blocking_send(end.map_err(Into::into)).ok();
         });
         Ok(Some(Download { pieces, roots }))
-    }
-}
-
-/// A reply's unpacked bytes, to be read off the async threads, and the count of those since the
-/// end of the last row, which the parser must reset.
-pub(super) fn unpack(reply: Response, limit: u64) -> (BufReader<Capped>, Arc<AtomicU64>) {
-    let is_packed = (reply.headers().get(CONTENT_ENCODING)).is_some_and(|it| it == "gzip");
-    let chunks = (reply.bytes_stream()).map_err(|error| io::Error::other(causes(&error)));
-    let wire = SyncIoBridge::new(StreamReader::new(Box::pin(chunks)));
-    let capped = Capped {
-        bytes: match is_packed {
-            true => Box::new(MultiGzDecoder::new(wire)),
-            false => Box::new(wire),
-        },
-        limit,
-        total: 0,
-        unbroken: Arc::default(),
-    };
-    let unbroken = capped.unbroken.clone();
-    (BufReader::with_capacity(1 << 16, capped), unbroken)
-}
-
-pub(super) struct Capped {
-    bytes: Box<dyn Read + Send>,
-    limit: u64,
-    total: u64,
-    unbroken: Arc<AtomicU64>,
-}
-
-impl Read for Capped {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.bytes.read(buffer)?;
-        self.total += count as u64;
-        let unbroken = self.unbroken.fetch_add(count as u64, Ordering::Relaxed);
-        let excess = match () {
-            _ if self.total > self.limit => format!("its reply is over {} bytes", self.limit),
-            _ if unbroken > SOURCE_ROW_BYTES => format!("a row is over {SOURCE_ROW_BYTES} bytes"),
-            _ => return Ok(count),
-        };
-        Err(io::Error::new(io::ErrorKind::FileTooLarge, excess))
     }
 }
 

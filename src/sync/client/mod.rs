@@ -1,6 +1,7 @@
 //! Talks to another node's sync server. All that it says is checked for shape and size here, and
 //! for truth by the caller.
 
+mod body;
 mod download;
 mod head;
 mod history;
@@ -14,7 +15,6 @@ use std::time::Duration;
 use dashmap::DashMap;
 use reqwest::header::RETRY_AFTER;
 use reqwest::{RequestBuilder, Response, StatusCode};
-use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 use url::Url;
 
@@ -22,9 +22,10 @@ pub use download::{Download, Piece};
 pub use rows::{Rows, Section};
 pub use socket::{Event, Frame, LiveBlock, Socket};
 
+use self::body::read_json;
 use self::head::Head;
 use super::{Attested, Topic};
-use crate::limits::{SOURCE_CONNECT_TIMEOUT, SOURCE_REPLY_BYTES, SOURCE_SILENCE};
+use crate::limits::{SOURCE_CONNECT_TIMEOUT, SOURCE_SILENCE};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum SourceError {
@@ -159,12 +160,4 @@ impl From<serde_json::Error> for SourceError {
             _ => Self::Invalid(message.replace(char::is_control, " ")),
         }
     }
-}
-
-async fn read_json<T: DeserializeOwned + Send + 'static>(
-    reply: Response,
-) -> Result<T, SourceError> {
-    let (body, _) = download::unpack(reply, SOURCE_REPLY_BYTES);
-    let parsed = tokio::task::spawn_blocking(|| serde_json::from_reader(body)).await;
-    Ok(parsed.map_err(|error| SourceError::Unavailable(error.to_string()))??)
 }

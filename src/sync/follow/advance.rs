@@ -12,30 +12,19 @@ use crate::sync::client::{Frame, SourceError};
 use crate::sync::replica::{Input, Refusal, Step};
 use crate::sync::{Attested, Topic};
 
-/// What to ask of a source.
-enum Plan {
-    /// Go back to the end of a step.
-    Unwind {
-        keep: u64,
-    },
-    Frames {
-        keep: u64,
-        frames: Vec<Frame>,
-    },
-    /// Everything above `keep`, or everything.
-    Fetch {
-        keep: Option<u64>,
-        fork: Option<u64>,
-    },
+/// A step, before its rows are at hand.
+struct Plan {
+    keep: Option<u64>,
+    fork: Option<u64>,
+    rows: Origin,
 }
 
-impl Plan {
-    fn keep(&self) -> Option<u64> {
-        match self {
-            Self::Unwind { keep } | Self::Frames { keep, .. } => Some(*keep),
-            Self::Fetch { keep, .. } => *keep,
-        }
-    }
+enum Origin {
+    /// The step only unwinds.
+    None,
+    Frames(Vec<Frame>),
+    /// Everything above `keep`, or everything.
+    Snapshot,
 }
 
 fn no_quorum(block: &Attested) -> Refusal {
@@ -61,9 +50,13 @@ impl Following {
         };
         match self.carry_out(peer, &plan, keeper).await {
             Ok(position) => {
-                if plan.keep().is_none() {
+                if plan.keep.is_none() {
                     let peers = self.panel.peers.iter_mut();
                     peers.for_each(|peer| peer.has_foreign_ids = false);
+                }
+                if plan.fork.is_some() {
+                    let mut view = self.panel.peers[peer].link.view();
+                    view.fork.take_if(|fork| Some(*fork) >= plan.fork);
                 }
                 self.took_step(peer, &position);
                 session.tip = position.tip;
@@ -98,52 +91,43 @@ impl Following {
     ) -> Result<Option<Plan>, Refusal> {
         let (peer, store) = (&self.panel.peers[lead], &mut session.reader);
         let height = session.tip.as_ref().map(|tip| tip.height);
+        let reached = target.min(peer.link.view().height);
         let (mut keep, mut fork) = (height, None);
         if let Some(tip) = &session.tip {
-            let frames = peer
-                .link
-                .view()
-                .frames_after(tip.height, self.frames_at_once);
-            fork = self
-                .fork(peer, store, tip, frames.is_empty() && target > height)
-                .await?;
+            fork = self.fork(peer, store, tip, reached > height).await?;
             if let Some(fork) = fork {
                 if !self.panel.disowns(lead, store, tip).await? {
                     return Ok(None);
                 }
                 keep = store.step_below(fork).await?;
-                if let Some(keep) = keep.filter(|keep| keep + 1 == fork) {
-                    return Ok(Some(Plan::Unwind { keep }));
-                }
-            } else if target <= height {
-                return Ok(None);
-            } else if !frames.is_empty() && !peer.has_foreign_ids {
-                let frames = self.confirmed(lead, frames).await?;
-                return Ok(Some(Plan::Frames {
-                    keep: tip.height,
-                    frames,
-                }));
             }
         }
-        let reached = target.min(peer.link.view().height);
         if fork.is_none() && reached <= height {
             return Ok(None);
         }
-        if peer.has_foreign_ids {
-            if !self.may_start_over() {
+        let frames = keep.map(|keep| peer.link.view().frames_after(keep, self.frames_at_once));
+        let rows = match frames.filter(|frames| !frames.is_empty()) {
+            _ if fork.is_some() && keep.map(|keep| keep + 1) == fork => Origin::None,
+            Some(frames) if !peer.has_foreign_ids => {
+                Origin::Frames(self.confirmed(lead, frames).await?)
+            }
+            _ if peer.has_foreign_ids && !self.may_start_over() => {
                 let problem = "its ids differ from this copy's".into();
                 return Err(SourceError::Unavailable(problem).into());
             }
-            keep = None;
-        }
-        // No transfer is begun that could not be committed.
-        if let (Some(height), true) = (reached, self.panel.quorum() > 1)
-            && let Some(block) = self.panel.ask(peer, height).await
-            && !self.panel.confirms(lead, &block).await
-        {
-            return Err(no_quorum(&block));
-        }
-        Ok(Some(Plan::Fetch { keep, fork }))
+            _ => {
+                // No transfer is begun that could not be committed.
+                if let (Some(height), true) = (reached, self.panel.quorum() > 1)
+                    && let Some(block) = self.panel.ask(peer, height).await
+                    && !self.panel.confirms(lead, &block).await
+                {
+                    return Err(no_quorum(&block));
+                }
+                keep = keep.filter(|_| !peer.has_foreign_ids);
+                Origin::Snapshot
+            }
+        };
+        Ok(Some(Plan { keep, fork, rows }))
     }
 
     /// Those at the front that a quorum vouches for.
@@ -164,7 +148,7 @@ impl Following {
         peer: &Peer,
         store: &mut Reader,
         tip: &Attested,
-        is_catching_up: bool,
+        is_behind: bool,
     ) -> Result<Option<u64>, Refusal> {
         let (announced, height, agrees) = {
             let mut view = peer.link.view();
@@ -172,11 +156,15 @@ impl Following {
             view.fork.take_if(|fork| agrees || *fork > tip.height);
             (view.fork, view.height, agrees)
         };
+        let has_frames_after = |height| !peer.link.view().frames_after(height, 1).is_empty();
+        // An announcement may be older than the copy, so one that would cost a transfer is checked.
         if let Some(fork) = announced
-            && store.step_below(fork).await? == fork.checked_sub(1).or(Some(0))
+            && let Some(keep) = store.step_below(fork).await?
+            && (keep + 1 == fork || has_frames_after(keep))
         {
             return Ok(announced);
         }
+        let is_catching_up = is_behind && !has_frames_after(tip.height);
         let differs = self.panel.differs(peer, store, tip).await?;
         let has_evidence = announced.is_some() || differs.is_some();
         if agrees || !(has_evidence || is_catching_up) {
@@ -205,6 +193,7 @@ impl Following {
         store: &mut Reader,
         height: u64,
     ) -> Result<Option<u64>, Refusal> {
+        let height = height.min(peer.link.view().height.unwrap_or(0));
         let searching = peer
             .source
             .first_difference(Topic::of(&self.store), store, height);
@@ -218,26 +207,25 @@ impl Following {
         keeper: &mut impl Keeper,
     ) -> Result<Position, Refusal> {
         let (source, topic) = (&self.panel.peers[lead].source, Topic::of(&self.store));
-        let (fork, input) = match plan {
-            Plan::Unwind { keep } => (Some(keep + 1), Input::Nothing),
-            Plan::Frames { frames, .. } => {
+        let Plan { keep, fork, .. } = *plan;
+        let input = match &plan.rows {
+            Origin::None => Input::Nothing,
+            Origin::Frames(frames) => {
                 let blocks = frames.iter().map(|frame| frame.parse(topic.database));
-                (None, Input::Blocks(blocks.collect::<Result<_, _>>()?))
+                Input::Blocks(blocks.collect::<Result<_, _>>()?)
             }
-            Plan::Fetch { keep, fork } => {
+            Origin::Snapshot => {
                 let (chain, database) = (topic.chain, topic.database.name());
                 let since = keep.map(|keep| keep + 1);
                 tracing::info!(%chain, database, %source, since, "fetching a snapshot");
                 let missing = || SourceError::Unavailable("it has no such snapshot".into());
-                let download = source.snapshot(topic, since).await?.ok_or_else(missing)?;
-                (*fork, Input::Snapshot(download))
+                Input::Snapshot(source.snapshot(topic, since).await?.ok_or_else(missing)?)
             }
         };
-        let keep = plan.keep();
         let position = keeper
             .perform(Order::Prepare(Step { keep, fork, input }))
             .await?;
-        if let (Plan::Fetch { .. }, Some(tip)) = (plan, &position.tip) {
+        if let (Origin::Snapshot, Some(tip)) = (&plan.rows, &position.tip) {
             // The others may not have the snapshot's last block yet.
             let deadline = Instant::now() + SOURCE_PATIENCE;
             while !self.panel.confirms(lead, tip).await {
@@ -260,7 +248,7 @@ impl Following {
         session: &mut Session,
     ) -> Result<(), Refusal> {
         let peer = &self.panel.peers[lead];
-        if let (Some(keep), false) = (plan.keep(), matches!(refusal, Refusal::Source(_))) {
+        if let (Some(keep), false) = (plan.keep, matches!(refusal, Refusal::Source(_))) {
             let vouched =
                 |tip: &Attested| peer.link.view().says(keep).is_some_and(|it| it.agrees(tip));
             match self.search(peer, &mut session.reader, keep).await {
@@ -278,17 +266,17 @@ impl Following {
         let (peer, database) = (&mut self.panel.peers[lead], self.store.database);
         let is_blurred =
             |it: &Frame| database == Database::Indexer && it.attested.state_hash.is_none();
-        match (plan, refusal) {
+        match (&plan.rows, refusal) {
             (_, Refusal::ForeignIds(problem)) => {
                 tracing::warn!(source = %peer.source, problem, "its rows do not fit this copy");
                 peer.has_foreign_ids = true;
             }
             // Such a frame may hold rows of later blocks, and a catch-up settles it.
-            (Plan::Frames { frames, .. }, _) if frames.iter().any(is_blurred) => {
+            (Origin::Frames(frames), _) if frames.iter().any(is_blurred) => {
                 peer.link.view().drop_frames(|_, _| true)
             }
             // The blocks before the wrong one are good.
-            (Plan::Frames { frames, .. }, _) if frames.len() > 1 => {
+            (Origin::Frames(frames), _) if frames.len() > 1 => {
                 self.frames_at_once = frames.len() / 2
             }
             (_, refusal) => peer.lie = Some(refusal.to_string()),

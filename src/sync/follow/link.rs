@@ -8,7 +8,7 @@ use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::backoff::Backoff;
-use crate::limits::{HEARD_BLOCKS, LONGEST_RETRY, SOURCE_BACKLOG_BYTES};
+use crate::limits::{HEARD_BLOCKS, LONGEST_RETRY, SOURCE_BACKLOG_BYTES, STEP_BLOCKS};
 use crate::lock::Lock;
 use crate::sync::client::{Event, Frame, Socket, Source, SourceError};
 use crate::sync::{Attested, Topic};
@@ -80,6 +80,9 @@ impl Link {
 
     pub fn report_applied(&self, height: u64) {
         self.applied.send_replace(height);
+        // A reorg into the middle of a step takes its first blocks again.
+        let kept = height.saturating_sub(2 * STEP_BLOCKS as u64);
+        self.view().drop_frames(|_, it| it.attested.height < kept);
     }
 }
 
@@ -117,9 +120,11 @@ impl View {
     }
 
     /// The frames that go on from `height`.
-    pub fn frames_after(&mut self, height: u64, limit: usize) -> Vec<Frame> {
-        self.drop_frames(|_, frame| frame.attested.height <= height);
-        let following = self.frames.iter().zip(height + 1..).take(limit);
+    pub fn frames_after(&self, height: u64, limit: usize) -> Vec<Frame> {
+        let start = self
+            .frames
+            .partition_point(|it| it.attested.height <= height);
+        let following = self.frames.range(start..).zip(height + 1..).take(limit);
         let unbroken = following.take_while(|(frame, height)| frame.attested.height == *height);
         unbroken.map(|(frame, _)| frame.clone()).collect()
     }

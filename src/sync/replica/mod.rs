@@ -150,11 +150,13 @@ impl Replica {
             Input::Blocks(mut blocks) => {
                 self.take_blocks(&mut blocks).await?;
                 landed.is_complete = blocks.iter().all(|block| block.complete);
+                blocks.retain(|block| Some(block.attested.height) >= step.fork);
                 landed.blocks = blocks;
             }
         }
         self.probe.passed(probe::Step::Applied).await;
         landed.tip = self.tip.clone();
+        landed.fork = landed.fork.min(self.height().map(|height| height + 1));
         self.prepared = Some(landed);
         Ok(())
     }
