@@ -1,15 +1,16 @@
-//! Times the state commitment alone, with no database, beside bare SHA-256.
+//! Times the state commitment alone, beside bare SHA-256.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+use bitcoin::BlockHash;
+use bitcoin::hashes::Hash;
 use sha2::{Digest, Sha256};
-use xchaind::chain::{ChainId, Coin, Network};
+use xchaind::chain::{BlockRef, ChainId, Coin, Network};
 use xchaind::commitment::Commitment;
-use xchaind::storage::changes::Changes;
-use xchaind::storage::live::LiveState;
-use xchaind::storage::registry::TableRow;
-use xchaind::storage::registry::indexer::commitment::TreeLeaf;
+use xchaind::probe::Probe;
+use xchaind::storage::changes::{BlockDelta, Changes};
+use xchaind::storage::{Database, Engine};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -19,7 +20,8 @@ const LEAVES: u64 = 1_000_000;
 const LEAVES_PER_FLUSH: u64 = 20_000;
 const RUNS: usize = 21;
 
-fn main() {
+#[tokio::main]
+async fn main() {
     let bare = median(|| {
         let mut input = [1; 65];
         for _ in 0..256 {
@@ -43,15 +45,7 @@ fn main() {
         println!("memory for each leaf: {} bytes", (after - before) / LEAVES);
     }
 
-    let mut restarted = Commitment::new(CHAIN);
-    let loaded = time(|| {
-        for row in commitment.rows() {
-            restarted.put(TreeLeaf::TABLE, row.into_row()).unwrap();
-        }
-        restarted.settle().unwrap();
-    });
-    assert_eq!(restarted.balances_root(), commitment.balances_root());
-    println!("a restart, without reading the rows: {loaded:.2?}");
+    restart(&mut commitment).await;
 
     let (mut rng, mut amount) = (fastrand::Rng::with_seed(1), 1);
     for count in [0, 2, 20, 400, 10_000] {
@@ -69,6 +63,37 @@ fn main() {
             println!("a block with {count} {kind} balances: {block:.1?}, {each:.1?} for each");
         }
     }
+}
+
+/// Stores the leaves in SQLite, and times a start from them.
+async fn restart(commitment: &mut Commitment) {
+    let directory = tempfile::tempdir().unwrap();
+    let engine = Engine::Sqlite {
+        directory: directory.path().into(),
+    };
+    let store = engine.store(CHAIN, Database::Indexer);
+    store.migrate().await.unwrap();
+    let mut changes = Changes::default();
+    commitment.rows().for_each(|row| changes.insert(row));
+    let hash = BlockHash::all_zeros();
+    let delta = BlockDelta {
+        block: BlockRef { height: 0, hash },
+        parent: hash,
+        changes,
+    };
+    let mut writer = store.writer(Probe::default()).await.unwrap();
+    writer.commit(vec![delta]).await.unwrap();
+
+    let (mut restarted, start) = (Commitment::new(CHAIN), Instant::now());
+    store
+        .reader()
+        .await
+        .unwrap()
+        .load(&mut restarted)
+        .await
+        .unwrap();
+    println!("a restart from SQLite: {:.2?}", start.elapsed());
+    assert_eq!(restarted.balances_root(), commitment.balances_root());
 }
 
 fn stage(commitment: &mut Commitment, holders: impl Iterator<Item = u64>, amount: u64) {
