@@ -5,6 +5,7 @@ pub mod support;
 
 mod admin;
 mod commands;
+mod commitment;
 mod crashes;
 mod faults;
 mod oracle;
