@@ -1,4 +1,5 @@
 use super::*;
+use crate::chain::ChainId;
 use crate::chain::{Coin, Network};
 
 const CHAIN: &str = r#"[[chain]]

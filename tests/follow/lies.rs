@@ -14,9 +14,9 @@ use crate::fake::{self, Fake};
 use crate::on_each_engine;
 use crate::stage::{Origin, Running, contents, follower};
 use crate::support::dump::assert_same;
-use crate::support::{reaches, within};
 use crate::support::http::get;
 use crate::support::site::Backend;
+use crate::support::{reaches, within};
 
 on_each_engine!(wrong_snapshots_are_refused, wrong_blocks_are_refused);
 
@@ -140,10 +140,9 @@ async fn wrong_blocks_are_refused(backend: Backend) {
     let current = lie.clone();
     let tamper = move |path: &str, body: &mut Value| {
         let is_ours = path.contains("/indexer/") && !path.contains("skip_lookups");
-        let has_rows = body["type"] == "block" || body.get("since_block").is_some();
         match *current.lock().unwrap() {
-            Some((edit, "")) if is_ours && has_rows => edit(body),
-            Some((edit, key)) if is_ours && has_rows => edit(&mut body[key]),
+            Some((edit, "")) if is_ours && body["type"] == "block" => edit(body),
+            Some((edit, key)) if is_ours && body.get(key).is_some() => edit(&mut body[key]),
             _ => {}
         }
     };
@@ -174,7 +173,9 @@ async fn wrong_blocks_are_refused(backend: Backend) {
     for (&(edit, words), key) in cases {
         *lie.lock().unwrap() = None;
         let mut running = Running::at(&site).await;
-        within("the tip", running.node.health().at_tip()).await.unwrap();
+        within("the tip", running.node.health().at_tip())
+            .await
+            .unwrap();
         let before = contents(&site.store(Database::Indexer)).await;
         *lie.lock().unwrap() = Some((edit, key));
         if key == "tables" {

@@ -91,6 +91,7 @@ impl Tables {
                     Travel::ByAction(column) => {
                         is_own(&row[column]) || name == "credits" && is_refund(case, row)
                     }
+                    Travel::Lookup => false,
                     _ => row["block_index"] == *height,
                 };
                 let row = (stored, tables.row(stored, row));
@@ -164,7 +165,7 @@ async fn store_history(store: &Store, tables: &Tables, height: u64) {
             .set_balance(&text(&key[2]).unwrap(), &text(&key[3]).unwrap(), sum)
             .unwrap();
     }
-    let gates = Rules::of(store.chain).gates(height - 1, 0);
+    let gates = Rules::of(store.chain).gates_at(height - 1);
     let sql = format!("SELECT {names}, locked_amount FROM escrow_leaf_journal ORDER BY id");
     for row in db
         .fetch(&sql, [])

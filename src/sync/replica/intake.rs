@@ -173,7 +173,8 @@ impl Intake {
         let (mut changes, mut history) = (Vec::new(), Vec::new());
         for (key, (after, is_new)) in latest {
             let before = held.remove(&key);
-            if before.as_ref() == after {
+            let same_lookup = |(a, b): (&Row, &Row)| stored.travel == Travel::Lookup && is_same_lookup(a, b);
+            if before.as_ref() == after || before.as_ref().zip(after).is_some_and(same_lookup) {
                 continue;
             }
             let owner = |row: &Row| owner_column(stored).map(|column| row[column].clone());
@@ -274,6 +275,11 @@ impl Intake {
         db.script("DELETE FROM dispensers").await?;
         self.put(db, pieces).await
     }
+}
+
+/// A fiat's name is a label, which a frame may leave out.
+fn is_same_lookup(a: &Row, b: &Row) -> bool {
+    a[..2] == b[..2] && (a == b || matches!(a[2], Value::Text(_)))
 }
 
 fn key_digest(table: &Table, row: &Row) -> u64 {

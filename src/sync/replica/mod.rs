@@ -6,6 +6,7 @@ mod check;
 mod derived;
 mod history;
 mod intake;
+mod ledger;
 mod lists;
 mod names;
 mod roots;
@@ -268,7 +269,7 @@ impl Replica {
                     .await?
             }
             Database::Indexer => {
-                let tip = check.ledger(self, &mut intake).await?;
+                let tip = ledger::check(self, &check, &mut intake).await?;
                 let db = self.writer.connection();
                 derived::follow_step(db, &mut intake, tip.height, is_complete).await?;
                 tip
