@@ -173,8 +173,9 @@ impl Intake {
         let (mut changes, mut history) = (Vec::new(), Vec::new());
         for (key, (after, is_new)) in latest {
             let before = held.remove(&key);
-            let same_lookup = |(a, b): (&Row, &Row)| stored.travel == Travel::Lookup && is_same_lookup(a, b);
-            if before.as_ref() == after || before.as_ref().zip(after).is_some_and(same_lookup) {
+            // A fiat's name is a label, which a frame may leave out.
+            let is_same_fiat = |(a, b): (&Row, &Row)| table.name == "index_fiats" && a[1] == b[1];
+            if before.as_ref() == after || before.as_ref().zip(after).is_some_and(is_same_fiat) {
                 continue;
             }
             let owner = |row: &Row| owner_column(stored).map(|column| row[column].clone());
@@ -275,11 +276,6 @@ impl Intake {
         db.script("DELETE FROM dispensers").await?;
         self.put(db, pieces).await
     }
-}
-
-/// A fiat's name is a label, which a frame may leave out.
-fn is_same_lookup(a: &Row, b: &Row) -> bool {
-    a[..2] == b[..2] && (a == b || matches!(a[2], Value::Text(_)))
 }
 
 fn key_digest(table: &Table, row: &Row) -> u64 {

@@ -42,8 +42,16 @@ struct State {
 }
 
 /// Returns the last block.
-pub async fn check(replica: &mut Replica, check: &Check, intake: &mut Intake) -> Result<Attested, Refusal> {
-    let (rules, filled, parent) = (Rules::of(replica.topic.chain), &replica.filled, &replica.tip);
+pub async fn check(
+    replica: &mut Replica,
+    check: &Check,
+    intake: &mut Intake,
+) -> Result<Attested, Refusal> {
+    let (rules, filled, parent) = (
+        Rules::of(replica.topic.chain),
+        &replica.filled,
+        &replica.tip,
+    );
     let store = replica.writer.reader();
     let db = store.connection();
     let heights = check.heights(db, parent.as_ref()).await?;
@@ -69,7 +77,8 @@ pub async fn check(replica: &mut Replica, check: &Check, intake: &mut Intake) ->
         if blocks.is_empty() {
             break;
         }
-        pass.window(store.connection(), blocks, &history.names).await?;
+        pass.window(store.connection(), blocks, &history.names)
+            .await?;
     }
     if let (Some(claimed), None) = (&intake.claimed_balances, parent)
         && *claimed != Fingerprint::of_table(store.connection()).await?
@@ -81,7 +90,12 @@ pub async fn check(replica: &mut Replica, check: &Check, intake: &mut Intake) ->
 }
 
 impl Pass<'_> {
-    async fn window(&mut self, db: &mut Connection, blocks: Vec<Block>, names: &Names) -> Result<(), Refusal> {
+    async fn window(
+        &mut self,
+        db: &mut Connection,
+        blocks: Vec<Block>,
+        names: &Names,
+    ) -> Result<(), Refusal> {
         derived::check_log(db, &blocks).await?;
         self.balances.load(db, &blocks).await?;
         let has_tree = self.parent_gates.is_some_and(|gates| gates.commitment);
@@ -105,11 +119,20 @@ impl Pass<'_> {
             self.balances.flush(db, self.journal).await?;
             self.commitment.flush(&mut self.tree);
         }
-        Ok(self.journal.write(db, std::mem::take(&mut self.tree).into()).await?)
+        Ok(self
+            .journal
+            .write(db, std::mem::take(&mut self.tree).into())
+            .await?)
     }
 
     /// Of a snapshot's blocks only the last has its state checked, since the tables stand there.
-    async fn block(&mut self, db: &mut Connection, block: &Block, names: &Names, state: &State) -> Result<Attested, Refusal> {
+    async fn block(
+        &mut self,
+        db: &mut Connection,
+        block: &Block,
+        names: &Names,
+        state: &State,
+    ) -> Result<Attested, Refusal> {
         let (height, previous) = (block.stored.height, self.previous.take());
         let mut content = block.content(names, previous.as_ref());
         let at_tip;
@@ -142,17 +165,33 @@ impl Pass<'_> {
         Ok(computed)
     }
 
-    async fn seal(&mut self, db: &mut Connection, gates: &Gates, content: &SortedContent<'_>) -> Result<[String; 3], Refusal> {
-        if !self.parent_gates.is_some_and(|parent| roots::same_leaves(&parent, gates)) {
+    async fn seal(
+        &mut self,
+        db: &mut Connection,
+        gates: &Gates,
+        content: &SortedContent<'_>,
+    ) -> Result<[String; 3], Refusal> {
+        if !self
+            .parent_gates
+            .is_some_and(|parent| roots::same_leaves(&parent, gates))
+        {
             roots::stage_all(db, self.commitment, gates, self.journal).await?;
         }
         let stakes = roots::stakes(db, self.filled).await?;
-        let sealing = self.commitment.set_stakes(content.height, &stakes).and_then(|()| {
-            let block_root = block_merkle_root(content)?;
-            self.commitment.seal(content.height, block_root, &mut self.tree)
-        });
+        let sealing = self
+            .commitment
+            .set_stakes(content.height, &stakes)
+            .and_then(|()| {
+                let block_root = block_merkle_root(content)?;
+                self.commitment
+                    .seal(content.height, block_root, &mut self.tree)
+            });
         let roots = sealing.map_err(Refusal::Wrong)?;
-        Ok([roots.balances_root, roots.block_merkle_root, roots.state_root])
+        Ok([
+            roots.balances_root,
+            roots.block_merkle_root,
+            roots.state_root,
+        ])
     }
 
     async fn state_of(&self, db: &mut Connection, blocks: &[Block]) -> Result<State, StoreError> {
