@@ -171,3 +171,51 @@ fn a_mistake_names_its_line_and_key_but_no_secret() {
         );
     }
 }
+
+#[test]
+fn sources_are_plain_addresses_that_count_once() {
+    let followed = "[[chain]]\ncoin = 'BTC'\nnetwork = 'mainnet'\n";
+    let listed = "follow = ['HTTP://A.example:3006/', { url = 'https://b/sync', key_env = 'DB' }]";
+    let config = parse(&format!("{followed}{listed}")).unwrap();
+    let sources = config.chains[0].sources.iter().map(ToString::to_string);
+    assert!(sources.eq(["http://a.example:3006", "https://b/sync"]));
+    for (section, keys, expected) in [
+        (followed, "", "line 1, [[chain]]: set rpc_url"),
+        (followed, "follow = []", "line 1, [[chain]]: set rpc_url"),
+        (followed, "follow = 'http://a'", "line 4, follow: "),
+        (
+            followed,
+            "follow = ['a:3006']",
+            "line 4, follow: expected addresses",
+        ),
+        (
+            followed,
+            "follow = ['http://u:hunter2@a']",
+            "line 4, follow: expected addresses",
+        ),
+        (
+            followed,
+            "follow = [{ url = 'http://a', kye = 'hunter2' }]",
+            "line 4, follow: expected a list",
+        ),
+        (
+            followed,
+            "follow = ['http://a', 'http://A:80/']",
+            "line 4, follow: http://a is listed twice",
+        ),
+        (
+            followed,
+            "follow = ['http://a']\nwitnesses = ['http://b']",
+            "line 5, witnesses: a follower has none",
+        ),
+        (
+            CHAIN,
+            "follow = ['http://a']",
+            "line 7, follow: use it instead of",
+        ),
+    ] {
+        let message = parse(&format!("{section}{keys}")).err().unwrap();
+        assert!(message.starts_with(expected), "{message}");
+        assert!(!message.contains("hunter2"), "{message}");
+    }
+}

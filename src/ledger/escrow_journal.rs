@@ -26,41 +26,35 @@ enum Holder {
 impl Context<'_> {
     /// Adds the block's entries to the totals, and returns its journal rows. The totals are kept
     /// from the first block, so the block in which the leaves begin needs no history.
-    pub(super) fn journal_escrows(&mut self) -> Result<Vec<EscrowJournal>, String> {
+    pub(super) fn journal_escrows(&mut self) -> Vec<EscrowJournal> {
         let mut changed = self.add_to_locked();
         if !self.gates.escrow_leaves {
-            return Ok(Vec::new());
+            return Vec::new();
         }
         if self
             .rules
             .begins_at(self.height, |gates| gates.escrow_leaves)
         {
-            let open = self.state.locked.rows().filter(|row| !row.amount.is_zero());
+            let open = self
+                .state
+                .locked
+                .rows()
+                .filter(|row| row.amount.is_positive());
             changed = open.cloned().collect();
             changed.sort_by_key(|row| (row.first_action, row.address_id, row.tick_id));
         }
-        if let Some(row) = changed.iter().find(|row| row.amount < Amount::zero()) {
-            let address = self
-                .state
-                .addresses
-                .text(row.address_id)
-                .unwrap_or_default();
-            let tick = self.state.ticks.text(row.tick_id).unwrap_or_default();
-            return Err(format!(
-                "the offers of {address:?} have released {} more {tick:?} than they locked, and \
-                 the protocol has no state root for that",
-                -&row.amount
-            ));
-        }
+        // A cancelled order can still match, and so release more than it locked.
         let journal = changed.into_iter().map(|row| EscrowJournal {
             id: None,
             address_id: row.address_id,
             tick_id: row.tick_id,
-            locked_amount: (!row.amount.is_zero())
+            locked_amount: row
+                .amount
+                .is_positive()
                 .then(|| row.amount.to_fixed(Amount::LEDGER_PLACES)),
             block_index: self.height,
         });
-        Ok(journal.collect())
+        journal.collect()
     }
 
     /// Returns the totals that changed, in the order of their first entries.

@@ -18,7 +18,7 @@ impl Context<'_> {
         for tick in self.booked.ticks() {
             check_supply(self.state, tick).map_err(|reason| self.halt(reason))?;
         }
-        let journal = self.journal_escrows().map_err(|reason| self.halt(reason))?;
+        let journal = self.journal_escrows();
         let mut changes = std::mem::take(&mut self.changes);
         let content = content(self.state, self.height, &self.actions, &self.booked).sorted();
         let hashes = content.hashes(&self.gates);

@@ -213,7 +213,14 @@ async fn store_history(store: &Store, tables: &Tables, height: u64) {
 async fn every_generated_block_is_accepted(backend: Backend) {
     let cases = data::json_lines("vectors/sync/generated-blocks.jsonl");
     assert_eq!(cases.len(), 29);
-    for case in cases {
+    // Making a MariaDB database takes seconds, and two cases run every query.
+    let is_chosen = |case: &Json| {
+        backend == Backend::Sqlite
+            || [11_200, 963_000]
+                .map(Json::from)
+                .contains(&case["block_index"])
+    };
+    for case in cases.into_iter().filter(is_chosen) {
         let (coin, network, expected) = (&case["coin"], &case["network"], &case["expected"]);
         let section = format!(
             "[[chain]]\ncoin = {coin}\nnetwork = {network}\nfollow = [\"http://127.0.0.1:1\"]\n"

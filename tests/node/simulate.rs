@@ -68,6 +68,11 @@ async fn what_stops_a_simulation_is_named() {
         (&gap, &[], "heights can have no gaps"),
         (&halting, &[], "halted"),
         (
+            &halting.replace("transactions", "txs"),
+            &[],
+            "unknown list \"txs\"",
+        ),
+        (
             &halting,
             &["--storage-url=postgres://u:p@h"],
             "--storage-url: expected mysql://",

@@ -48,6 +48,7 @@ CREATE TABLE IF NOT EXISTS `node_empty_balances` (
     `address_id` BIGINT UNSIGNED NOT NULL,
     `tick_id` BIGINT UNSIGNED NOT NULL,
     `is_holder` BIGINT UNSIGNED NOT NULL,
+    `was_credited` BIGINT UNSIGNED NOT NULL,
     PRIMARY KEY (`id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 

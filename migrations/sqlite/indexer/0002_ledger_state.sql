@@ -48,6 +48,7 @@ CREATE TABLE `node_empty_balances` (
     `address_id` INTEGER NOT NULL,
     `tick_id` INTEGER NOT NULL,
     `is_holder` INTEGER NOT NULL,
+    `was_credited` INTEGER NOT NULL,
     PRIMARY KEY (`id`)
 );
 

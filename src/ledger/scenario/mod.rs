@@ -32,6 +32,8 @@ pub struct ScenarioBlock {
     pub time: u64,
     #[serde(default)]
     pub transactions: Vec<ScenarioTransaction>,
+    #[serde(flatten)]
+    pub notes: Notes,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -44,6 +46,22 @@ pub struct ScenarioTransaction {
     pub amount: Option<String>,
     #[serde(default)]
     pub outputs: Vec<ScenarioOutput>,
+    #[serde(flatten)]
+    pub notes: Notes,
+}
+
+/// Other keys are for the reader. One that holds a list is a misspelling, which would lose its data.
+#[derive(Clone, Debug, Default)]
+pub struct Notes;
+
+impl<'de> Deserialize<'de> for Notes {
+    fn deserialize<D: serde::Deserializer<'de>>(others: D) -> Result<Self, D::Error> {
+        let others = serde_json::Map::deserialize(others)?;
+        match others.iter().find(|(_, value)| value.is_array()) {
+            Some((key, _)) => Err(serde::de::Error::custom(format!("unknown list {key:?}"))),
+            None => Ok(Self),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]

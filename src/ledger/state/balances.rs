@@ -41,7 +41,9 @@ pub fn paired_with(
 
 impl Index<EmptyBalance> for Pairs {
     fn set(&mut self, row: &EmptyBalance, present: bool) {
-        toggle(&mut self.by_address, (row.address_id, row.tick_id), present);
+        if row.was_credited {
+            toggle(&mut self.by_address, (row.address_id, row.tick_id), present);
+        }
         if row.is_holder {
             toggle(&mut self.by_tick, (row.tick_id, row.address_id), present);
         }
@@ -116,33 +118,31 @@ impl State {
         let funded = self
             .balances
             .get(key)
-            .map(|row| (row.id, row.amount.clone(), true));
-        let was_funded = funded.is_some();
-        let empty = || {
-            self.empty_balances
-                .get(key)
-                .map(|row| (row.id, Amount::zero(), row.is_holder))
-        };
-        let known = funded.or_else(empty);
-        if known.is_none() && credit.is_none() && debit.is_none_or(Amount::is_zero) {
+            .map(|row| (row.id, row.amount.clone()));
+        let empty = self.empty_balances.get(key).cloned();
+        if funded.is_none() && empty.is_none() && credit.is_none() && debit.is_none() {
             return;
         }
-        let was_empty = known.is_some() && !was_funded;
+        let was_credited = credit.is_some()
+            || funded.is_some()
+            || empty.as_ref().is_some_and(|row| row.was_credited);
         let next_id = self.balances.count() + self.empty_balances.count() + 1;
-        let (id, mut amount, is_holder) = known.unwrap_or((next_id, Amount::zero(), true));
+        let id = empty.as_ref().map_or(next_id, |row| row.id);
+        let (id, mut amount) = funded.unwrap_or((id, Amount::zero()));
         credit.inspect(|credit| amount += credit);
         debit.inspect(|debit| amount -= debit);
         if amount.is_zero() {
-            let is_holder = is_holder && debit.is_none();
+            let is_holder = empty.is_none_or(|row| row.is_holder) && debit.is_none();
             self.balances.remove(key);
             self.empty_balances.set(EmptyBalance {
                 id,
                 address_id,
                 tick_id,
                 is_holder,
+                was_credited,
             });
         } else {
-            if was_empty {
+            if empty.is_some() {
                 self.empty_balances.remove(key);
             }
             self.balances.set(Balance {

@@ -25,7 +25,6 @@ struct Composer<'a> {
     state: &'a State,
     accounts: &'a [String],
     coin: &'static str,
-    is_hostile: bool,
     height: u64,
     time: u64,
     account: usize,
@@ -41,7 +40,6 @@ impl Traffic {
         let mut composer = Composer {
             account: self.rng.usize(..self.accounts.len()),
             rng: &mut self.rng,
-            is_hostile: self.is_hostile,
             state: &self.ledger.state,
             accounts: &self.accounts,
             coin: self.ledger.rules.chain.coin.tick(),
@@ -225,12 +223,8 @@ impl<'a> Composer<'a> {
             .filter(|_| self.rng.bool())
             .map(|list| list.to_string())
             .unwrap_or_default();
-        // A cancelled order can still match. That releases its tokens twice, which halts a chain
-        // that has escrow leaves.
-        let holds_tokens = offer.give_tick_id != 0 && !offer.gives_ownership;
-        let may_cancel = self.is_hostile || offer.kind != OfferKind::Order || !holds_tokens;
         Some(match offer.kind {
-            _ if self.rng.bool() && may_cancel => format!("{action}|1|{index}"),
+            _ if self.rng.bool() => format!("{action}|1|{index}"),
             OfferKind::Dispenser => format!("{action}|2|{index}|10|{expiration}||{list}"),
             _ => format!("{action}|2|{index}|{expiration}||{list}"),
         })

@@ -133,17 +133,18 @@ fn a_dispensers_stock_is_its_sources_whoever_refills_buys_or_gets_it_back() {
 
 /// Alice's order admits Bob only once both rest, so it is her cancel that matches them.
 #[test]
-fn an_escrow_that_is_released_twice_halts_the_chain() {
+fn an_escrow_that_is_released_twice_leaves_nothing_locked() {
     let mut story = story(FIRST + 10);
     let list = story.valid("{alice}", "LIST|0|2||{carol}");
     let order = story.valid("{alice}", &format!("ORDER{SELL_AAA}||||{list}"));
     story.valid("{bob}", &format!("ORDER{SELL_BBB}"));
     story.valid("{alice}", &format!("LIST|1|1|{list}||{{bob}}"));
     let cancel = format!("ORDER|1|{order}");
-    let halt = story.try_block(&[("{alice}", &cancel, &[])]).err().unwrap();
-    assert!(
-        halt.to_string().contains("more \"AAA\" than they locked"),
-        "{halt}"
+    let turn = story.act("{alice}", &cancel);
+    assert_journal(
+        &story,
+        &turn,
+        &[("{alice}", "AAA", None), ("{bob}", "BBB", None)],
     );
 }
 

@@ -1,4 +1,4 @@
-use xchaind::storage::registry::indexer::{Airdrop, Fee};
+use xchaind::storage::registry::indexer::{Airdrop, Credit, Fee};
 
 use super::support::*;
 
@@ -163,4 +163,23 @@ fn a_leg_that_has_recipients_is_filed_under_the_gas_token_even_if_it_fails() {
         new_names(&mut empty(), ALICE, "AIRDROP|1|1|B|1|A|1"),
         ["B", "A", "XCHAIN", "alice"]
     );
+}
+
+#[test]
+fn a_credit_of_zero_makes_a_holder_unless_there_was_a_debit() {
+    let mut story = gold();
+    story.valid(ALICE, "ISSUE|0|CLUB|10||0||10");
+    story.valid(BOB, "SEND|0|CLUB|0|{alice}");
+    story.valid(ALICE, "SEND|0|CLUB|0|{bob}");
+    story.valid(ALICE, "SEND|0|CLUB|0|{carol}");
+    let list = story.valid(ALICE, "LIST|0|1||CLUB");
+    let credits = story
+        .act(ALICE, &format!("AIRDROP|0|GOLD|1|{list}"))
+        .rows::<Credit>();
+    let is_paid = |name| {
+        credits
+            .iter()
+            .any(|row| row.address_id == Some(story.address_id(name)))
+    };
+    assert_eq!([CAROL, BOB].map(is_paid), [true, false]);
 }

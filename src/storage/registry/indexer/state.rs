@@ -62,6 +62,8 @@ crate::storage::registry::tables! {
         tick_id: u64 = Int,
         /// An address that was only ever credited zero counts as a holder.
         is_holder: bool = Int,
+        /// Not so if it was only ever debited zero, and then SWEEP passes it over.
+        was_credited: bool = Int,
     }
 
     Minted in "node_minted", Keyed(&["address_id", "tick_id"]) => {
