@@ -96,7 +96,7 @@ async fn sync(backend: Backend, section: &str) -> (Duration, String) {
     let (started, mut peak_bytes) = (Instant::now(), 0);
     let mut process = Process::at(&site, "run --exit-at-tip");
     while process.exit_status().is_none() {
-        peak_bytes = peak_memory_bytes(process.id()).unwrap_or(peak_bytes);
+        peak_bytes = process.peak_memory_bytes().unwrap_or(peak_bytes);
         tokio::time::sleep(Duration::from_millis(5)).await;
     }
     let elapsed = started.elapsed();
@@ -111,17 +111,4 @@ async fn sync(backend: Backend, section: &str) -> (Duration, String) {
         elapsed,
         format!("{actions} actions, peak RSS {} MB", peak_bytes / 1_000_000),
     )
-}
-
-/// Linux only.
-fn peak_memory_bytes(process: u32) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let kibibytes: u64 = status
-        .split_once("VmHWM:")?
-        .1
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()?;
-    Some(kibibytes * 1024)
 }

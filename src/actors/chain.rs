@@ -130,7 +130,9 @@ impl Chain {
 
     /// Tells a chain without a poller that someone else has changed its Decoder DB.
     pub async fn decoder_changed(&self) -> Result<(), StoreError> {
-        let tip = self.store(Database::Decoder).reader().await?.tip().await?;
+        let mut reader = self.store(Database::Decoder).reader().await?;
+        let tip = reader.tip().await?;
+        self.feed(Database::Decoder).caught_up(&mut reader).await?;
         self.report(|health| health.decoder.tip = tip);
         self.validator.wake();
         Ok(())

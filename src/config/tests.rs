@@ -63,6 +63,28 @@ fn a_secret_can_come_from_the_environment() {
 }
 
 #[test]
+fn the_api_takes_a_key_and_limits() {
+    let section =
+        "[api]\nkey_env = \"DB\"\nproxies = [\"::ffff:10.0.0.1\"]\nsnapshots_per_hour = 2";
+    let api = parse(&format!("{section}\n{CHAIN}")).unwrap().api;
+    assert!(api.key.unwrap().contains("hunter2"));
+    assert_eq!(api.proxies[0].to_string(), "10.0.0.1");
+    assert_eq!((api.snapshots_per_hour, api.catch_ups_per_hour), (2, 600));
+    for line in [
+        "key = \"hunter2 \"",
+        "key = \"\"",
+        "proxies = [\"localhost\"]",
+        "requests_per_minute = 0",
+    ] {
+        let error = parse(&format!("[api]\n{line}\n{CHAIN}")).err().unwrap();
+        assert!(
+            error.starts_with("line 2") && !error.contains("hunter2"),
+            "{error}"
+        );
+    }
+}
+
+#[test]
 fn a_ledger_that_starts_from_a_file_of_names_needs_that_very_file() {
     let mainnet = CHAIN.replace("LTC", "BTC").replace("regtest", "mainnet");
     let other_file = concat!("genesis_file = '", env!("CARGO_MANIFEST_DIR"), "/LICENSE'");

@@ -96,7 +96,7 @@ impl ReadPool {
     async fn begin_on_any(&self, idle: &Idle) -> Result<Reader, StoreError> {
         let reused = idle.locked().pop();
         if let Some(mut reader) = reused
-            && reader.begin_snapshot().await.is_ok()
+            && begin_on(&mut reader).await.is_ok()
         {
             return Ok(reader);
         }
@@ -106,9 +106,15 @@ impl ReadPool {
             let small_cache = "PRAGMA cache_size = -1024";
             reader.connection().script(small_cache).await?;
         }
-        reader.begin_snapshot().await?;
+        begin_on(&mut reader).await?;
         Ok(reader)
     }
+}
+
+/// Beginning a transaction alone does not touch the database.
+async fn begin_on(reader: &mut Reader) -> Result<(), StoreError> {
+    reader.begin_snapshot().await?;
+    reader.connection().script("SELECT 1 FROM node_meta").await
 }
 
 impl View {

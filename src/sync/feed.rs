@@ -124,8 +124,10 @@ impl Feed {
 
 /// The side of the sync-peer and of subscribers.
 impl Feed {
-    /// The first frame is a status that names the block which the others follow.
+    /// The first frame is a status that names the block which the others follow. It is not older
+    /// than any commit that was reported before this call.
     pub fn subscribe(&self, address: IpAddr, variant: Variant) -> Subscription {
+        self.deliver_queued();
         self.audience().admit(address, variant)
     }
 
@@ -141,7 +143,7 @@ impl Feed {
     }
 
     pub fn shut_down(&self) {
-        while self.deliver_next() {}
+        self.deliver_queued();
         self.audience()
             .close_all(1001, "the node is stopping", u64::MAX);
     }
@@ -153,6 +155,13 @@ impl Feed {
             audience.close_all(1011, "the sync-peer failed", u64::MAX);
             audience
         })
+    }
+
+    fn deliver_queued(&self) {
+        let queued = self.inbox.locked().events.len();
+        for _ in 0..queued {
+            self.deliver_next();
+        }
     }
 
     fn deliver_next(&self) -> bool {

@@ -3,11 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use futures_util::{FutureExt, StreamExt};
+use futures_util::FutureExt;
 use serde_json::{Value, json};
-use tokio::net::TcpStream;
-use tokio_tungstenite::tungstenite::{Error, Message};
-use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async};
+use tokio_tungstenite::tungstenite::Error;
 use xchaind::api::Servers;
 use xchaind::limits::SUBSCRIBER_BACKLOG_BYTES;
 use xchaind::probe::{Probe, Step};
@@ -16,30 +14,9 @@ use xchaind::storage::registry::indexer::Block;
 use xchaind::sync::{Delivery, Variant};
 
 use crate::support::site::{Backend, Site, dev_section};
+use crate::support::subscriber::Subscriber;
 use crate::support::{reaches, within};
 use crate::{action, setting};
-
-struct Client(WebSocketStream<MaybeTlsStream<TcpStream>>);
-
-impl Client {
-    async fn connect(servers: &Servers, database: &str) -> Result<Self, Error> {
-        let url = format!("ws://{}/subscribe/{database}/bitcoin/regtest", servers.api);
-        Ok(Self(connect_async(url).await?.0))
-    }
-
-    /// A close is given as its code and reason.
-    async fn next(&mut self) -> Value {
-        loop {
-            match within("a frame", self.0.next()).await.unwrap().unwrap() {
-                Message::Text(text) => return serde_json::from_str(&text).unwrap(),
-                Message::Close(Some(close)) => {
-                    return json!([u16::from(close.code), close.reason.as_str()]);
-                }
-                _ => {}
-            }
-        }
-    }
-}
 
 #[tokio::test(flavor = "multi_thread")]
 async fn blocks_and_reorgs_arrive_in_order_and_after_their_commit() {
@@ -47,8 +24,12 @@ async fn blocks_and_reorgs_arrive_in_order_and_after_their_commit() {
     let node = site.start().await;
     let servers = Servers::start(&site.config, node.clone()).await.unwrap();
     reaches(&node, chain.tip()).await;
-    let mut ledger = Client::connect(&servers, "indexer").await.unwrap();
-    let mut decoder = Client::connect(&servers, "decoder").await.unwrap();
+    let mut ledger = Subscriber::connect(&servers, "indexer/bitcoin/regtest")
+        .await
+        .unwrap();
+    let mut decoder = Subscriber::connect(&servers, "decoder/bitcoin/regtest")
+        .await
+        .unwrap();
     assert_eq!(ledger.next().await["block_height"], 8);
     assert_eq!(decoder.next().await["block_hash"], json!(chain.tip().hash));
 
@@ -91,7 +72,7 @@ async fn blocks_and_reorgs_arrive_in_order_and_after_their_commit() {
             );
         }
     }
-    let unknown = Client::connect(&servers, "other").await;
+    let unknown = Subscriber::connect(&servers, "other/bitcoin/regtest").await;
     assert!(matches!(unknown, Err(Error::Http(reply)) if reply.status() == 404));
     node.stop().await;
     assert_eq!(
@@ -113,7 +94,9 @@ async fn after_a_death_at(step: Step, depth: u64) -> Value {
     let node = site.start_probed(probe).await;
     let servers = Servers::start(&site.config, node.clone()).await.unwrap();
     reaches(&node, chain.tip()).await;
-    let mut client = Client::connect(&servers, "indexer").await.unwrap();
+    let mut client = Subscriber::connect(&servers, "indexer/bitcoin/regtest")
+        .await
+        .unwrap();
     assert_eq!(client.next().await["type"], "status");
     miner.reorg(depth, 1, 2);
     client.next().await

@@ -1,18 +1,30 @@
 //! A plain HTTP client, for the node's listeners and for litecoind.
 
+use flate2::read::GzDecoder;
 use serde_json::Value;
-use ureq::http::Request;
+use ureq::http::{HeaderMap, Request};
 
 #[derive(Debug)]
 pub struct Reply {
     pub status: u16,
+    pub headers: HeaderMap,
+    /// Unpacked, if it came compressed.
     pub text: String,
 }
 
 impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name).map(|value| value.to_str().unwrap())
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.text).unwrap_or_else(|_| panic!("not JSON: {self:?}"))
     }
+}
+
+pub fn agent() -> ureq::Agent {
+    let config = ureq::Agent::config_builder().proxy(None);
+    config.http_status_as_error(false).build().new_agent()
 }
 
 /// Each request has a connection of its own.
@@ -22,21 +34,37 @@ pub fn send(
     authorization: &str,
     body: &str,
 ) -> Result<Reply, ureq::Error> {
-    let agent = ureq::Agent::config_builder()
-        .proxy(None)
-        .http_status_as_error(false)
-        .build()
-        .new_agent();
+    let headers = [("Authorization", authorization)];
+    send_with(
+        method,
+        address,
+        &headers[..usize::from(!authorization.is_empty())],
+        body,
+    )
+}
+
+pub fn send_with(
+    method: &str,
+    address: &str,
+    headers: &[(&str, &str)],
+    body: &str,
+) -> Result<Reply, ureq::Error> {
     let mut request = Request::builder()
         .method(method)
         .uri(format!("http://{address}"));
-    if !authorization.is_empty() {
-        request = request.header("Authorization", authorization);
+    for (name, value) in headers {
+        request = request.header(*name, *value);
     }
-    let mut response = agent.run(request.body(body)?)?;
-    let text = std::io::read_to_string(response.body_mut().as_reader())?;
+    let mut response = agent().run(request.body(body)?)?;
+    let headers = response.headers().clone();
+    let body = response.body_mut().as_reader();
+    let text = match headers.contains_key("content-encoding") {
+        true => std::io::read_to_string(GzDecoder::new(body))?,
+        false => std::io::read_to_string(body)?,
+    };
     Ok(Reply {
         status: response.status().as_u16(),
+        headers,
         text,
     })
 }

@@ -2,10 +2,12 @@
 
 pub mod data;
 pub mod dump;
+pub mod history;
 pub mod http;
 pub mod litecoind;
 pub mod process;
 pub mod site;
+pub mod subscriber;
 
 use std::time::Duration;
 

@@ -89,6 +89,13 @@ impl Process {
         self.child.id()
     }
 
+    /// Linux only.
+    pub fn peak_memory_bytes(&self) -> Option<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).ok()?;
+        let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
+        Some(kibibytes.parse::<u64>().ok()? * 1024)
+    }
+
     pub fn stdout(&self) -> String {
         self.stdout.so_far()
     }

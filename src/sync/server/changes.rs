@@ -262,3 +262,63 @@ pub fn late_key(block: &WireBlock) -> impl Fn(&StoredRow) -> bool {
     let first = actions.min();
     move |row| action_of("mappings_files", row).is_some_and(|it| Some(it) < first)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chain::dev::DevChain;
+    use crate::storage::catalogue::Travel;
+    use crate::storage::{Database, Engine};
+
+    /// Otherwise a catch-up would cost what the whole history costs.
+    #[tokio::test]
+    async fn nothing_that_a_catch_up_asks_of_sqlite_scans_a_table() {
+        let directory = tempfile::tempdir().unwrap();
+        let engine = Engine::Sqlite {
+            directory: directory.path().into(),
+        };
+        let start = Start {
+            coin: Coin::Btc,
+            height: 0,
+            action: 0,
+            tip: 0,
+        };
+        for database in Database::ALL {
+            let mut rules = vec![key_holders()];
+            if database == Database::Indexer {
+                rules.extend(updates());
+                rules.extend(late_rows(start).into_iter().map(|(rule, ..)| rule));
+                rules.extend(["index_addresses", "index_tickers"].map(first_seen));
+            } else {
+                rules.push(rejected_key_holders());
+            }
+            let seek =
+                |table, column| format!("SELECT * FROM `{table}` WHERE {column} BETWEEN ? AND ?");
+            let mut queries = Vec::new();
+            for rule in rules {
+                queries.extend([rule.sql(), seek(rule.table, rule.column)]);
+            }
+            for stored in database.catalogue() {
+                if let Travel::ByBlock(by) | Travel::ByAction(by) | Travel::ByTransaction(by) =
+                    stored.travel
+                {
+                    queries.push(seek(stored.table.name, by));
+                }
+            }
+            let store = engine.store(DevChain::CHAIN, database);
+            store.migrate().await.unwrap();
+            let mut connection = store.connect().await.unwrap();
+            for query in queries {
+                let explain = format!("EXPLAIN QUERY PLAN {query}");
+                let plan = connection
+                    .fetch(&explain, &[Value::Null, Value::Null])
+                    .await;
+                let plan = format!("{:?}", plan.unwrap());
+                assert!(
+                    !plan.contains("SCAN") && !plan.contains("AUTOMATIC"),
+                    "{query}: {plan}"
+                );
+            }
+        }
+    }
+}
