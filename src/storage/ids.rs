@@ -5,9 +5,10 @@ use indexmap::IndexMap;
 
 use super::StoreError;
 use super::changes::{Change, Changes};
+use super::registry::indexer::commitment::SyncMeta;
 use super::registry::node::Sequence;
-use super::registry::{Cell, Kind, Row, Table, Value};
-use super::sql::{Connection, Tuples, write_changes};
+use super::registry::{Cell, Kind, Row, Table, TableRow, Value};
+use super::sql::{Connection, Dialect, Tuples, write_changes};
 
 type OrderedMap<K, V> = IndexMap<K, V, foldhash::fast::RandomState>;
 
@@ -107,6 +108,10 @@ pub async fn assign_serials(
                 .or_default()
                 .push(&mut row[position]);
         }
+    }
+    // A stock sync server adds rows to this log too, so only the database knows the next id.
+    if connection.dialect() == Dialect::MariaDb {
+        unnumbered.shift_remove(SyncMeta::TABLE.name);
     }
     let mut sequences = Changes::default();
     for (name, cells) in unnumbered {

@@ -217,6 +217,16 @@ async fn mariadb_runs_the_schema_and_it_has_nothing_of_ours() {
     }
 }
 
+#[cfg(feature = "conformance")]
+#[tokio::test(flavor = "multi_thread")]
+async fn a_stock_server_that_logs_a_block_again_does_not_stop_the_ledger() {
+    let chain = DevChain::start().await.unwrap();
+    let server = Server::of(Backend::MariaDb, &chain).await;
+    let again = "DELETE FROM sync_meta; INSERT INTO sync_meta (block_index) VALUES (0)";
+    server.sql(Indexer, again).await;
+    reaches(&server.node, chain.mine(&[])).await;
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn health_fails_while_a_chain_is_halted() {
     let chain = DevChain::start().await.unwrap();
