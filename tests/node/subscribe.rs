@@ -15,7 +15,7 @@ use xchaind::sync::{Delivery, Variant};
 
 use crate::support::site::{Backend, Site, dev_section};
 use crate::support::subscriber::Subscriber;
-use crate::support::{reaches, within};
+use crate::support::{eventually, reaches, within};
 use crate::{action, setting};
 
 #[tokio::test(flavor = "multi_thread")]
@@ -128,9 +128,8 @@ async fn a_subscriber_that_does_not_read_is_closed_without_a_gap_and_delays_noth
     let site = Site::new(Backend::Sqlite, &(dev_section(&chain) + "ledger = false"));
     let node = site.start().await;
     reaches(&node, chain.tip()).await;
-    let mut stalled = node.chains()[0]
-        .feed(Database::Decoder)
-        .subscribe([127, 0, 0, 1].into(), Variant::Stock);
+    let feed = node.chains()[0].feed(Database::Decoder);
+    let mut stalled = feed.subscribe([127, 0, 0, 1].into(), Variant::Stock);
 
     let file = action(0, &format!("FILE|{}", "x".repeat(FILE_BYTES)));
     for _ in 0..=SUBSCRIBER_BACKLOG_BYTES / FILE_BYTES {
@@ -138,6 +137,10 @@ async fn a_subscriber_that_does_not_read_is_closed_without_a_gap_and_delays_noth
     }
     reaches(&node, chain.tip()).await;
     reaches(&node, chain.mine(&[])).await;
+    eventually("its eviction", async || {
+        feed.audience().is_empty().then_some(())
+    })
+    .await;
 
     let mut next_height = 8;
     let closing = loop {
