@@ -49,7 +49,8 @@ impl Worker for SyncPeer {
 impl Serving {
     pub(super) fn start(chain: Arc<Chain>) -> Self {
         let mut tasks = JoinSet::new();
-        for service in chain.services().cloned() {
+        for service in chain.services() {
+            let service = service.clone();
             tasks.spawn(async move { service.run().await });
         }
         Self { chain, tasks }
