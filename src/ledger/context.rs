@@ -198,8 +198,8 @@ impl<'a> Context<'a> {
 
     /// Takes the next action index, while the running action goes on.
     pub fn add_action(&mut self, action: Action) -> u64 {
-        self.tip.action_index += 1;
-        let action_index = self.tip.action_index;
+        self.tip.last_action += 1;
+        let action_index = self.tip.last_action;
         self.actions.push(Action {
             action_index,
             block_index: self.height,
@@ -211,7 +211,7 @@ impl<'a> Context<'a> {
     /// Gives back the index of an action that turned out to do nothing.
     pub fn drop_action(&mut self) {
         self.actions.pop();
-        self.tip.action_index -= 1;
+        self.tip.last_action -= 1;
     }
 
     pub fn rename_action(&mut self, name: String) {

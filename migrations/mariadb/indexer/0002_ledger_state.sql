@@ -4,7 +4,7 @@ CREATE TABLE IF NOT EXISTS `node_tip` (
     `id` BIGINT UNSIGNED NOT NULL,
     `blocks` BIGINT UNSIGNED NOT NULL,
     `tx_index` BIGINT UNSIGNED NOT NULL,
-    `action_index` BIGINT UNSIGNED NOT NULL,
+    `last_action` BIGINT UNSIGNED NOT NULL,
     `ledger_hash` MEDIUMTEXT NOT NULL,
     `actions_hash` MEDIUMTEXT NOT NULL,
     `contract_hash` MEDIUMTEXT NOT NULL,

@@ -4,7 +4,7 @@ CREATE TABLE `node_tip` (
     `id` INTEGER NOT NULL,
     `blocks` INTEGER NOT NULL,
     `tx_index` INTEGER NOT NULL,
-    `action_index` INTEGER NOT NULL,
+    `last_action` INTEGER NOT NULL,
     `ledger_hash` TEXT NOT NULL,
     `actions_hash` TEXT NOT NULL,
     `contract_hash` TEXT NOT NULL,

@@ -48,10 +48,10 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
         .cloned();
     let begin = |cx: &mut Context| cx.begin_action("DISPENSE", request.version);
     let is_met = triggered(cx, &payment).next().is_some();
-    let last_action = cx.tip.action_index;
+    let last_action = cx.tip.last_action;
     let used = serve(cx, &payment, cx.source(), used.unwrap_or_default(), begin)?;
     // A dispenser without a source serves nobody, but the action stays.
-    if is_met && cx.tip.action_index == last_action {
+    if is_met && cx.tip.last_action == last_action {
         begin(cx);
     }
     if let Some(batch) = &mut cx.sender.used_payments {

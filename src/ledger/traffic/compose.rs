@@ -336,7 +336,7 @@ impl<'a> Composer<'a> {
     }
 
     fn last_action(&self) -> u64 {
-        self.state.tip.get(()).map_or(0, |tip| tip.action_index)
+        self.state.tip.get(()).map_or(0, |tip| tip.last_action)
     }
 
     fn recent_action(&mut self) -> u64 {

@@ -14,7 +14,8 @@ crate::storage::registry::tables! {
         id: u8 = Int,
         blocks: u64 = Int,
         tx_index: u64 = Int,
-        action_index: u64 = Int,
+        /// Not `action_index`: a stock sync server would send the row again with each catch-up.
+        last_action: u64 = Int,
         ledger_hash: String = LongText,
         actions_hash: String = LongText,
         contract_hash: String = LongText,
