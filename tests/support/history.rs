@@ -56,7 +56,7 @@ impl History {
 
     pub fn block(&mut self) -> BlockDelta {
         let actions: Vec<_> = match self.height {
-            0 => (0..TOKENS).map(issue).collect(),
+            0 => self.gas().chain((0..TOKENS).map(issue)).collect(),
             _ => (0..SENDS_PER_BLOCK).map(|_| self.send()).collect(),
         };
         let transaction = |(source, data)| DecodedTransaction {
@@ -76,6 +76,16 @@ impl History {
             transactions,
         };
         self.ledger.apply(&block).unwrap()
+    }
+
+    /// On regtest an ISSUE has a fee from the first block.
+    fn gas(&self) -> impl Iterator<Item = (u32, String)> + use<> {
+        let mints = (0..TOKENS).map(|issuer| (issuer, "MINT|0|XCHAIN|100".into()));
+        let actions = [(0, "ISSUE|0|XCHAIN|21000000||8".into())]
+            .into_iter()
+            .chain(mints);
+        let has_fees = self.chain.network == Network::Regtest;
+        actions.filter(move |_| has_fees)
     }
 
     fn send(&mut self) -> (u32, String) {
