@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use bitcoin::BlockHash;
 use bitcoin::hashes::Hash;
 
+use super::Header;
 use crate::chain::BlockRef;
 use crate::storage::changes::BlockDelta;
 use crate::storage::registry::indexer::Block;
@@ -26,10 +27,8 @@ pub struct Attested {
 pub const ROOT_NAMES: [&str; 3] = ["balances_root", "block_merkle_root", "state_root"];
 
 pub fn hash_names(database: Database) -> &'static [&'static str] {
-    match database {
-        Database::Decoder => &["block_hash"],
-        Database::Indexer => &["ledger_hash", "actions_hash", "contract_hash"],
-    }
+    let names = Header::hash_names(database);
+    names.strip_suffix(&["state_hash"]).unwrap_or(names)
 }
 
 impl Attested {
@@ -79,14 +78,19 @@ impl Attested {
         database: Database,
         heights: RangeInclusive<u64>,
     ) -> Result<Vec<Self>, StoreError> {
+        Self::select(store, database, heights, "").await
+    }
+
+    pub async fn stored_at_or_below(store: &mut Reader, database: Database, height: u64) -> Result<Option<Self>, StoreError> {
+        Ok(Self::select(store, database, 0..=height, "DESC LIMIT 1").await?.pop())
+    }
+
+    async fn select(store: &mut Reader, database: Database, heights: RangeInclusive<u64>, order: &str) -> Result<Vec<Self>, StoreError> {
         let hash = |name| format!(", (SELECT hash FROM index_transactions WHERE id = {name}_id)");
-        let mut hashes = String::from_iter(hash_names(database).iter().copied().map(hash));
-        if database == Database::Indexer {
-            hashes += &hash("state_hash");
-        }
+        let hashes = String::from_iter(Header::hash_names(database).iter().map(hash));
         let sql = format!(
             "SELECT block_index, block_time{hashes} FROM blocks \
-             WHERE block_index BETWEEN ? AND ? ORDER BY block_index"
+             WHERE block_index BETWEEN ? AND ? ORDER BY block_index {order}"
         );
         let bounds = [heights.start(), heights.end()].map(|height| height.into_value());
         let read = |row: Row| {
@@ -110,10 +114,7 @@ impl Attested {
         store: &mut Reader,
         database: Database,
     ) -> Result<Option<Self>, StoreError> {
-        match store.tip().await? {
-            Some(tip) => Self::stored_at(store, database, tip.height).await,
-            None => Ok(None),
-        }
+        Self::stored_at_or_below(store, database, u64::MAX).await
     }
 
     /// What the ledger's rules made of a block.

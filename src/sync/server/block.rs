@@ -83,16 +83,8 @@ impl Header {
         database: Database,
         height: u64,
     ) -> Result<Option<Self>, StoreError> {
-        let hash = |name| format!("(SELECT hash FROM index_transactions WHERE id = t.{name}_id)");
-        let hashes = Vec::from_iter(Self::hash_names(database).iter().map(hash));
-        let sql = format!(
-            "SELECT block_index, block_time, {} FROM blocks t \
-             WHERE block_index <= ? ORDER BY block_index DESC LIMIT 1",
-            hashes.join(", ")
-        );
-        let height = height.into_value();
-        let rows = reader.connection().fetch(&sql, [&height]).await?;
-        Ok(rows.into_iter().next().map(Self::from_values))
+        let stored = Attested::stored_at_or_below(reader, database, height).await?;
+        Ok(stored.map(Self::from))
     }
 
     /// The height, the time and then the hashes.
