@@ -81,11 +81,22 @@ impl Attested {
         Self::select(store, database, heights, "").await
     }
 
-    pub async fn stored_at_or_below(store: &mut Reader, database: Database, height: u64) -> Result<Option<Self>, StoreError> {
-        Ok(Self::select(store, database, 0..=height, "DESC LIMIT 1").await?.pop())
+    pub async fn stored_at_or_below(
+        store: &mut Reader,
+        database: Database,
+        height: u64,
+    ) -> Result<Option<Self>, StoreError> {
+        Ok(Self::select(store, database, 0..=height, "DESC LIMIT 1")
+            .await?
+            .pop())
     }
 
-    async fn select(store: &mut Reader, database: Database, heights: RangeInclusive<u64>, order: &str) -> Result<Vec<Self>, StoreError> {
+    async fn select(
+        store: &mut Reader,
+        database: Database,
+        heights: RangeInclusive<u64>,
+        order: &str,
+    ) -> Result<Vec<Self>, StoreError> {
         let hash = |name| format!(", (SELECT hash FROM index_transactions WHERE id = {name}_id)");
         let hashes = String::from_iter(Header::hash_names(database).iter().map(hash));
         let sql = format!(

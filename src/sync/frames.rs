@@ -128,7 +128,7 @@ impl Topic {
         }
         match variant {
             Variant::InfraOnly => frame.field("sync_mode", "infra-only"),
-            Variant::AllTables => frame.field("complete", true),
+            Variant::AllTables => frame.field("complete", block.is_complete),
             Variant::Stock => {}
         }
         frame.finish().into()

@@ -111,6 +111,20 @@ async fn a_missed_block_is_fetched_without_waiting_for_the_next() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn tables_that_are_a_servers_own_are_passed_over() {
+    let origin = Origin::start(Backend::Sqlite).await;
+    let add_own = |path: &str, body: &mut Value| {
+        if path == FULL_SNAPSHOT {
+            body["tables"]["node_blocks"] = json!([{ "block_index": 99, "block_hash": "" }]);
+            body["tables"]["state_tree_nodes"] = json!([{ "id": 1, "node_hash": "00" }]);
+        }
+    };
+    let proxy = Fake::proxy(origin.url(), add_own).await;
+    let site = follower(Backend::Sqlite, std::slice::from_ref(&proxy.url));
+    Running::at(&site).await.copies(&origin.site).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn what_stock_frames_leave_out_is_derived_or_fetched() {
     let origin = Origin::start(Backend::Sqlite).await;
     let hide_escrowed_ownership = |_: &str, frame: &mut Value| {

@@ -62,8 +62,8 @@ const ANYWHERE: &[(Edit, &str)] = &[
         "its log",
     ),
     (
-        |it| it["node_meta"] = json!([{ "id": 2 }]),
-        "no table \"node_meta\"",
+        |it| it["sqlite_schema"] = json!([{ "id": 2 }]),
+        "no table \"sqlite_schema\"",
     ),
     (
         |it| it["blocks`; DROP TABLE `sends"] = json!([]),

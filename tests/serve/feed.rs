@@ -19,6 +19,7 @@ use crate::support::{eventually, reaches};
 
 fn decoder_block(height: u64, data_bytes: usize) -> WireBlock {
     WireBlock {
+        is_complete: true,
         header: Header {
             height,
             time: 0,

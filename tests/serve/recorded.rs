@@ -212,6 +212,7 @@ async fn frames_are_the_recorded_ones() {
 fn wire_block(database: Database, frame: &Value) -> WireBlock {
     let text = |name: &str| frame[name].as_str().map(String::from);
     WireBlock {
+        is_complete: true,
         header: Header {
             height: frame["block_index"].as_u64().unwrap(),
             time: frame["block_time"].as_u64().unwrap(),

@@ -65,7 +65,7 @@ impl Source {
         let page: Page = read_json(reply.ok_or_else(missing)?).await?;
         let mut pieces = Vec::new();
         let rows = TableRows {
-            stored: Database::Decoder.table("dispensers"),
+            stored: Database::Decoder.stored("dispensers"),
             section: Section::Added,
             sink: &mut pieces,
         };

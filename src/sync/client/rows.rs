@@ -75,9 +75,13 @@ impl<'de, S: Sink> Visitor<'de> for Tables<'_, S> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut tables: A) -> Result<(), A::Error> {
         while let Some(name) = tables.next_key::<String>()? {
-            let unknown = || de::Error::custom(format!("there is no table {name:?}"));
+            let stored = self.database.stored(&name);
+            // A stock server that reads a node's database sends that node's own tables too.
+            if stored.is_none() && !name.starts_with("node_") {
+                return Err(de::Error::custom(format!("there is no table {name:?}")));
+            }
             tables.next_value_seed(TableRows {
-                stored: self.database.stored(&name).ok_or_else(unknown)?,
+                stored: stored.filter(|it| it.travel != Travel::Never),
                 section: self.section,
                 sink: &mut *self.sink,
             })?;
@@ -87,7 +91,8 @@ impl<'de, S: Sink> Visitor<'de> for Tables<'_, S> {
 }
 
 pub(super) struct TableRows<'a, S> {
-    pub stored: &'static Stored,
+    /// `None` to skip the rows.
+    pub stored: Option<&'static Stored>,
     pub section: Section,
     pub sink: &'a mut S,
 }
@@ -104,18 +109,18 @@ impl<'de, S: Sink> Visitor<'de> for TableRows<'_, S> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "the rows of {}", self.stored.table.name)
+        f.write_str("a list of rows")
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<(), A::Error> {
-        if self.stored.travel == Travel::Never {
+        let Some(stored) = self.stored else {
             while rows.next_element::<IgnoredAny>()?.is_some() {
                 self.sink.skip();
             }
             return Ok(());
-        }
-        while let Some(row) = rows.next_element_seed(OneRow(self.stored))? {
-            let taken = self.sink.take(self.stored, self.section, row);
+        };
+        while let Some(row) = rows.next_element_seed(OneRow(stored))? {
+            let taken = self.sink.take(stored, self.section, row);
             taken.map_err(de::Error::custom)?;
         }
         Ok(())

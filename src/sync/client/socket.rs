@@ -141,12 +141,15 @@ impl LiveBlock {
 impl From<LiveBlock> for WireBlock {
     fn from(
         LiveBlock {
-            attested, tables, ..
+            attested,
+            complete,
+            tables,
         }: LiveBlock,
     ) -> Self {
         let [balances, block_merkle, state] = attested.roots.clone();
         let mut block = Self {
             header: attested.into(),
+            is_complete: complete,
             roots: Roots {
                 balances,
                 block_merkle,

@@ -44,6 +44,7 @@ impl<'a> Adapter<'a> {
         let roots = only_row(delta, "state_tree_roots");
         let root = |name| String::from_value(self.cell(roots?, name));
         let mut block = WireBlock {
+            is_complete: true,
             header: self.header(delta),
             roots: Roots {
                 balances: root("balances_root"),

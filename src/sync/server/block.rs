@@ -13,6 +13,8 @@ pub type StoredRow = (&'static Stored, Row);
 pub struct WireBlock {
     pub header: Header,
     pub roots: Roots,
+    /// Not so for a stock frame that is passed on.
+    pub is_complete: bool,
     /// With the lookup rows that a subscriber may lack, which may be older than the block.
     pub added: Vec<StoredRow>,
     /// Rows of earlier blocks, once each, as this block left them.
