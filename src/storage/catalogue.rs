@@ -164,6 +164,10 @@ fn kind_of(sql: &str) -> Kind {
         "DECIMAL" => Kind::Decimal,
         name if name.ends_with("INT") => Kind::Int,
         name if name.ends_with("BLOB") => Kind::Blob,
+        "CHAR" | "VARCHAR" => {
+            let length = sql.split(['(', ')']).nth(1).and_then(|it| it.parse().ok());
+            Kind::WideText(length.expect("these types have a length"))
+        }
         _ => Kind::LongText,
     }
 }

@@ -56,6 +56,10 @@ const ANYWHERE: &[(Edit, &str)] = &[
         |it| middle(it, "actions")["tx_index"] = json!(0),
         "actions_hash",
     ),
+    (
+        |it| middle(it, "credits")["amount"] = json!("9".repeat(251)),
+        "invalid length 251",
+    ),
     (|it| credit_under(it, 1_000_000), "of no block"),
     (
         |it| middle(it, "sync_meta")["ledger_hash"] = json!("0".repeat(64)),

@@ -260,6 +260,10 @@ impl<'de> Visitor<'de> for OneCell {
         let value = match self.kind() {
             Kind::Int => text.parse().ok().map(Value::Int),
             Kind::Blob => None,
+            // SQLite would take it, and a long enough amount takes hours to add up.
+            Kind::WideText(limit) if text.len() > limit && text.chars().count() > limit => {
+                return Err(E::invalid_length(text.len(), &self));
+            }
             _ => Some(Value::Text(text.into())),
         };
         self.checked(value, "text")

@@ -101,10 +101,7 @@ async fn close_epochs(
 ) -> Result<(), StoreError> {
     let first = match first {
         Some(first) => Some(first),
-        None => {
-            db.scalar("SELECT MIN(block_index) FROM sync_meta", [])
-                .await?
-        }
+        None => db.scalar("SELECT MIN(block_index) FROM blocks", []).await?,
     };
     let (size, mut epochs) = (EPOCH_BLOCKS.get(), Changes::default());
     let first_end = first.unwrap_or(last).max(1).next_multiple_of(size);

@@ -224,7 +224,7 @@ impl Replica {
             let problem = "it sent other blocks than those that were asked for";
             return Err(Refusal::Wrong(problem.into()));
         }
-        if complete && self.topic.database == Database::Decoder {
+        if complete && keep.is_some() && self.topic.database == Database::Decoder {
             intake.drop_unsent_dispensers(db).await?;
         }
         let check = Check::of_snapshot(height, download.roots);
