@@ -8,8 +8,9 @@ use super::catalogue::current_time;
 use super::changes::{BlockDelta, Change, Changes};
 use super::ids::{LookupNames, assign_lookup_ids, assign_serials};
 use super::registry::decoder::Event;
+use super::registry::indexer::commitment::{MerkleEpoch, SyncMeta};
 use super::registry::node::{StoredBlock, UndoPart};
-use super::registry::{Cell, Scope, Table, TableRow};
+use super::registry::{Cell, Scope, Table, TableRow, Value};
 use super::sql::{Connection, write_changes};
 use super::undo::{self, Plan, Restored};
 use super::{Database, Reader, StoreError};
@@ -96,6 +97,7 @@ impl Writer {
         }
         self.probe.passed(Step::Begun).await;
 
+        self.clear_foreign_log(&blocks).await?;
         let mut changes: Vec<&mut Change> = Vec::new();
         for delta in &mut blocks {
             changes.extend(delta.changes.iter_mut());
@@ -195,6 +197,23 @@ impl Writer {
                 "another writer has taken over the database".into(),
             )),
         }
+    }
+
+    /// A stock sync server on the same database writes the transparency log too, and may have logged
+    /// a block that a reorg had just removed.
+    async fn clear_foreign_log(&mut self, blocks: &[BlockDelta]) -> Result<(), StoreError> {
+        for (table, column) in [
+            (SyncMeta::TABLE, "block_index"),
+            (MerkleEpoch::TABLE, "epoch"),
+        ] {
+            let mut changes = blocks.iter().flat_map(|delta| delta.changes.iter());
+            if let Some(first) = changes.find(|change| change.table == table)
+                && let Value::Int(from) = first.row()[table.position(column)]
+            {
+                self.delete_from(table, from).await?;
+            }
+        }
+        Ok(())
     }
 
     async fn raise_epoch(&mut self) -> Result<(), StoreError> {

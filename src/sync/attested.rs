@@ -49,6 +49,11 @@ impl Attested {
         (differing.map(|(name, _)| *name)).or(times.map(|_| "block_time"))
     }
 
+    /// A server can name a block without giving its hashes, which is no evidence of anything.
+    pub fn has_hashes(&self) -> bool {
+        self.hashes.iter().all(Option::is_some)
+    }
+
     /// Whether both vouch for the same block. Saying nothing of a chained hash vouches for nothing.
     pub fn agrees(&self, other: &Self) -> bool {
         self.height == other.height

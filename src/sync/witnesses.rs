@@ -217,7 +217,7 @@ impl Witness {
             let status = status.map_err(|_| unavailable("no answer"))??;
             let tip = status.ok_or_else(|| unavailable("it does not serve this chain"))?;
             let Some(tip) = tip.clone().filter(|tip| tip.height > first) else {
-                return Ok(Vec::from_iter(tip));
+                return Ok(Vec::from_iter(tip.filter(Attested::has_hashes)));
             };
             let end = tip.height.min(last.max(first + WITNESS_WINDOW_BLOCKS));
             let blocks = self.source.attested(topic, first..=end).await?;

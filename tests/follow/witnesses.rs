@@ -88,9 +88,11 @@ async fn a_difference_in_committed_history_is_traced_to_its_first_block() {
 async fn on_regtest_neither_reorgs_nor_an_absent_witness_stop_the_chain() {
     let mut origin = Origin::start(Backend::Sqlite).await;
     let absent = Fake::start(|_| crate::fake::status(503), |_| None).await;
+    let vague = Fake::start(|_| crate::fake::ok(r#"{"block_height":1}"#), |_| None).await;
     let site = origin.peer(&format!(
-        "witnesses = [{:?}, {:?}]\n",
+        "witnesses = [{:?}, {:?}, {:?}]\n",
         absent.url,
+        vague.url,
         origin.url()
     ));
     let running = Running::at(&site).await;

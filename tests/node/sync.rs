@@ -17,6 +17,7 @@ on_each_engine!(
     actions_on_the_chain_become_balances,
     a_reorg_of_any_depth_is_one_unwinding_of_each_store,
     stores_that_are_out_of_step_each_find_their_way,
+    a_log_row_that_another_program_left_above_the_tip_is_replaced,
 );
 
 async fn balances(site: &Site) -> Vec<Vec<Value>> {
@@ -168,4 +169,15 @@ async fn a_chain_without_a_ledger_is_only_decoded() {
     let site = Site::new(Backend::Sqlite, &(dev_section(&chain) + "ledger = false"));
     reaches(&*site.start().await, tip).await;
     assert!(!site.store(Database::Indexer).exists().await.unwrap());
+}
+
+async fn a_log_row_that_another_program_left_above_the_tip_is_replaced(backend: Backend) {
+    let (chain, mut miner, site) = setting(backend).await;
+    site.sync().await;
+    let mut db = site.store(Database::Indexer).connect().await.unwrap();
+    let stray = "INSERT INTO sync_meta (block_index, ledger_hash) VALUES (9, 'orphaned')";
+    db.script(stray).await.unwrap();
+    miner.mine(2, 3);
+    site.sync().await;
+    assert_as_fresh(&site, &chain, "after the stray row").await;
 }

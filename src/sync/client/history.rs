@@ -39,7 +39,8 @@ impl Source {
             state_hash: hash(row, "state_hash"),
             roots: Default::default(),
         };
-        blocks.iter().map(attest).map(well_formed).collect()
+        let whole = blocks.iter().map(attest).filter(Attested::has_hashes);
+        whole.map(well_formed).collect()
     }
 
     async fn block_rows(
