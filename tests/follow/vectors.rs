@@ -10,6 +10,7 @@ use xchaind::probe::Probe;
 use xchaind::protocol::Amount;
 use xchaind::storage::catalogue::{Stored, Travel};
 use xchaind::storage::changes::Changes;
+use xchaind::storage::live::LiveState;
 use xchaind::storage::registry::{Column, Kind, Row, Value};
 use xchaind::storage::sql::{Tuples, write_changes};
 use xchaind::storage::{Database, Store};
@@ -19,9 +20,10 @@ use xchaind::sync::{Attested, Topic};
 
 use crate::on_each_engine;
 use crate::support::data;
+use crate::support::dump::{Dump, assert_same};
 use crate::support::site::{Backend, Site};
 
-on_each_engine!(every_generated_block_is_accepted);
+on_each_engine!(every_generated_block_is_accepted_and_can_be_undone);
 
 const HASHES: [&str; 3] = ["ledger_hash", "actions_hash", "contract_hash"];
 
@@ -210,7 +212,7 @@ async fn store_history(store: &Store, tables: &Tables, height: u64) {
     writer.connection().script("COMMIT").await.unwrap();
 }
 
-async fn every_generated_block_is_accepted(backend: Backend) {
+async fn every_generated_block_is_accepted_and_can_be_undone(backend: Backend) {
     let cases = data::json_lines("vectors/sync/generated-blocks.jsonl");
     assert_eq!(cases.len(), 29);
     // Making a MariaDB database takes seconds, and two cases run every query.
@@ -277,6 +279,7 @@ async fn every_generated_block_is_accepted(backend: Backend) {
             complete: false,
             tables: tables.block.into_iter().map(piece).collect(),
         }]);
+        let before = without_names(&store).await;
         let writer = store.writer(Probe::default()).await.unwrap();
         let mut replica = Replica::open(Topic::of(&store), writer, Probe::default())
             .await
@@ -290,5 +293,36 @@ async fn every_generated_block_is_accepted(backend: Backend) {
             .await;
         prepared.unwrap_or_else(|refusal| panic!("{}: {refusal}", case["name"]));
         assert_eq!(replica.tip(), Some(&attested), "{}", case["name"]);
+        replica.commit().await.unwrap();
+
+        if keep.is_some() {
+            let (fork, input) = (Some(height), Input::Nothing);
+            replica.prepare(Step { keep, fork, input }).await.unwrap();
+            replica.commit().await.unwrap();
+            assert_same(
+                &without_names(&store).await,
+                &before,
+                &case["name"].to_string(),
+            );
+        }
     }
+}
+
+/// The vectors' history may use a name that they date at the block, and which goes with it.
+async fn without_names(store: &Store) -> Dump {
+    let (mut db, mut dump) = (store.connect().await.unwrap(), Dump::new());
+    let tables = store
+        .database
+        .catalogue()
+        .iter()
+        .filter(|it| it.travel != Travel::Lookup);
+    for table in tables
+        .map(|it| &it.table)
+        .chain(Commitment::TABLES.iter().copied())
+    {
+        let mut rows = db.fetch(&table.select(""), []).await.unwrap();
+        rows.sort();
+        dump.insert(table.name.into(), rows);
+    }
+    dump
 }
