@@ -20,4 +20,5 @@ pub mod protocol;
 pub mod simulation;
 pub mod storage;
 pub mod sync;
+mod task;
 mod tls;

@@ -17,6 +17,7 @@ use crate::probe::{Probe, Step};
 use crate::storage::changes::BlockDelta;
 use crate::storage::{Database, Epoch, Reader, StoreError};
 use crate::sync::witnesses::{Clearance, Stop, Witnesses};
+use crate::task::blocking;
 
 pub struct ActionValidator {
     chain: Arc<Chain>,
@@ -171,15 +172,12 @@ impl ActionValidator {
         blocks: Vec<DecodedBlock>,
     ) -> Result<Session, Fault> {
         // One block can take long, and must hold up neither signals nor other chains.
-        let applying = tokio::task::spawn_blocking(move || {
+        let applying = blocking(move || {
             session.held = apply(&mut session.ledger, &blocks);
             session.tip = (session.held.deltas.last().map(|delta| delta.block)).or(session.tip);
             session
         });
-        let session = match applying.await {
-            Ok(applied) => applied,
-            Err(error) => std::panic::resume_unwind(error.into_panic()),
-        };
+        let session = applying.await;
         self.probe.passed(Step::Applied).await;
         Ok(session)
     }

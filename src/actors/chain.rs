@@ -1,7 +1,7 @@
 //! One chain's tree, and what its actors share: addresses, stores and feeds, but no chain data.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -19,6 +19,7 @@ use super::sync_peer::SyncPeer;
 use super::worker::child;
 use crate::chain::{ChainId, CoinNode};
 use crate::ledger::genesis::Genesis;
+use crate::lock::Lock;
 use crate::messages::{CopyRequest, Mailbox, SupervisorMessage, Unwind, WriterRequest};
 use crate::probe::Probe;
 use crate::storage::{Committed, Database, Engine, Store, StoreError, Unwound, Writer};
@@ -113,11 +114,7 @@ impl Chain {
 
     /// Kills an actor where it stands, and returns once it is back. `false` if there is none such.
     pub async fn restart(&self, actor: &str) -> bool {
-        let supervisor = self
-            .supervisor
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone();
+        let supervisor = self.supervisor.locked().clone();
         let Some(supervisor) = supervisor else {
             return false;
         };
@@ -257,10 +254,7 @@ impl Child for Chain {
         let actors = self.actors();
         async move {
             let (supervisor, _) = Supervisor::spawn_linked(None, Supervisor, actors, root).await?;
-            *self
-                .supervisor
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner) = Some(supervisor.clone());
+            *self.supervisor.locked() = Some(supervisor.clone());
             Ok(supervisor.get_cell())
         }
         .boxed()

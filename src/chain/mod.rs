@@ -7,7 +7,6 @@ mod feed;
 mod id;
 mod node;
 pub mod params;
-mod task;
 
 pub use feed::{BlockFeed, BlockStream, Fed};
 pub use id::{BlockRef, ChainId, Coin, Network};

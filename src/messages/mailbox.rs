@@ -1,9 +1,11 @@
 //! An actor's address, which stays the same when the actor is restarted.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use ractor::concurrency::{OneshotReceiver, oneshot};
 use ractor::{ActorRef, RpcReplyPort};
+
+use crate::lock::Lock;
 
 pub enum Envelope<M> {
     /// There may be work to do.
@@ -70,7 +72,7 @@ impl<M: Send + 'static> Mailbox<M> {
     }
 
     fn slot(&self) -> MutexGuard<'_, Slot<M>> {
-        self.slot.lock().unwrap_or_else(PoisonError::into_inner)
+        self.slot.locked()
     }
 }
 

@@ -33,18 +33,11 @@ impl Writer {
     /// Puts back the keyed rows as they were at `keep`, which must be the end of a step.
     pub async fn undo_steps(&mut self, keep: u64) -> Result<Restored, StoreError> {
         let (database, above) = (self.database, [keep.into_value()]);
-        let (mut plan, mut record) = (Plan::default(), Vec::new());
+        let mut plan = Plan::default();
         let clause = "WHERE block_index > ? ORDER BY block_index, part DESC";
         let add = |row| {
-            let part = UndoPart::from_row(row)?;
-            record.extend(part.data);
-            match part.part {
-                0 => plan.add(
-                    |name| database.copied_table(name),
-                    &std::mem::take(&mut record),
-                ),
-                _ => Ok(()),
-            }
+            plan.add_part(|name| database.copied_table(name), UndoPart::from_row(row)?)
+                .map(drop)
         };
         self.reader()
             .scan(UndoPart::TABLE, clause, &above, add)

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::StoreError;
 use super::changes::{Change, Changes};
 use super::live::LiveState;
+use super::registry::node::UndoPart;
 use super::registry::{Row, Scope, Table, Value};
 
 /// How to undo one block, by table name. Its postcard encoding is part of the storage format.
@@ -53,11 +54,27 @@ pub fn encode(changes: &Changes) -> Vec<u8> {
 pub struct Plan {
     pub delete_from: IndexMap<&'static Table, i64>,
     keyed: IndexMap<(&'static Table, Row), Undo<Row>>,
+    /// The parts so far of the record that is being read.
+    record: Vec<u8>,
 }
 
 impl Plan {
+    /// A record's parts are numbered downwards, so part 0 completes it. Returns whether this one did.
+    pub fn add_part(
+        &mut self,
+        table_named: impl Fn(&str) -> Option<&'static Table>,
+        part: UndoPart,
+    ) -> Result<bool, StoreError> {
+        self.record.extend(part.data);
+        if part.part == 0 {
+            let record = std::mem::take(&mut self.record);
+            self.add(table_named, &record)?;
+        }
+        Ok(part.part == 0)
+    }
+
     /// Takes in a block's record. Blocks come oldest first, so the first word on a key stands.
-    pub fn add(
+    fn add(
         &mut self,
         table_named: impl Fn(&str) -> Option<&'static Table>,
         encoded: &[u8],

@@ -240,9 +240,8 @@ impl Writer {
     /// Reads the undo records of all `heights`, so that a missing one is found before any deletion.
     async fn plan(&mut self, heights: RangeInclusive<u64>) -> Result<Plan, StoreError> {
         let (database, mut plan) = (self.database, Plan::default());
-        let (mut record, mut expected) = (Vec::new(), *heights.start());
+        let mut expected = *heights.start();
         let missing = |height| StoreError::Damaged(format!("block {height} has no undo data"));
-        // A record's parts are numbered downwards, so part 0 completes it.
         let clause = "WHERE block_index >= ? ORDER BY block_index, part DESC";
         let from = [expected.into_value()];
         self.reader
@@ -251,12 +250,7 @@ impl Writer {
                 if part.block_index != expected {
                     return Err(missing(expected));
                 }
-                record.extend(part.data);
-                if part.part == 0 {
-                    plan.add(
-                        |name| database.own_table(name),
-                        &std::mem::take(&mut record),
-                    )?;
+                if plan.add_part(|name| database.own_table(name), part)? {
                     expected += 1;
                 }
                 Ok(())

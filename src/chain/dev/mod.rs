@@ -18,8 +18,8 @@ use url::Url;
 
 use self::blocks::Blocks;
 pub use self::encode::{Carrier, DevTransaction};
-use super::task::lock;
 use super::{BlockRef, ChainId, ChainParams, Coin, Credentials, Network, address};
+use crate::lock::Lock;
 
 /// A way for the coin node to misbehave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,16 +89,16 @@ impl DevChain {
 
     /// The user and password that it accepts now.
     pub fn credentials(&self) -> Credentials {
-        lock(&self.state).credentials.clone()
+        self.state.locked().credentials.clone()
     }
 
     /// Accepts only this login from now on.
     pub fn require(&self, user: &str, password: &str) {
-        lock(&self.state).credentials = login(user, password);
+        self.state.locked().credentials = login(user, password);
     }
 
     pub fn misbehave(&self, fault: Option<Fault>) {
-        lock(&self.state).fault = fault;
+        self.state.locked().fault = fault;
     }
 
     /// The source of an account's transactions: Bech32 for even accounts, Base58 for odd ones.
@@ -113,7 +113,7 @@ impl DevChain {
     }
 
     pub fn tip(&self) -> BlockRef {
-        lock(&self.state).blocks.tip()
+        self.state.locked().blocks.tip()
     }
 
     /// Mines a block with the current time.
@@ -127,17 +127,17 @@ impl DevChain {
 
     /// Mines a block with this Unix time, which may be earlier than its parent's.
     pub fn mine_at(&self, time: u64, transactions: &[DevTransaction]) -> BlockRef {
-        lock(&self.state).mine(time, transactions)
+        self.state.locked().mine(time, transactions)
     }
 
     /// Drops the top blocks, so that mining builds another branch.
     pub fn invalidate(&self, depth: u64) {
-        lock(&self.state).blocks.invalidate(depth);
+        self.state.locked().blocks.invalidate(depth);
     }
 
     /// Replaces the top blocks in one step, and returns the new tip.
     pub fn reorg(&self, depth: u64, blocks: &[Vec<DevTransaction>]) -> BlockRef {
-        let mut state = lock(&self.state);
+        let mut state = self.state.locked();
         state.blocks.invalidate(depth);
         for transactions in blocks {
             state.mine(Self::now(), transactions);

@@ -15,7 +15,7 @@ use warp::http::StatusCode;
 use warp::reply::{WithStatus, with_status};
 
 use super::{Fault, State};
-use crate::chain::task::lock;
+use crate::lock::Lock;
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
 const PAUSE: Duration = Duration::from_millis(10);
@@ -33,7 +33,7 @@ pub(super) async fn serve(listener: TcpListener, state: Arc<Mutex<State>>) {
     let mut connections = JoinSet::new();
     loop {
         match listener.accept().await {
-            Ok(_) if lock(&state).fault == Some(Fault::Down) => {}
+            Ok(_) if state.locked().fault == Some(Fault::Down) => {}
             Ok((stream, _)) => {
                 let io = TokioIo::new(stream);
                 connections.spawn(http1::Builder::new().serve_connection(io, service.clone()));
@@ -50,10 +50,10 @@ async fn respond(
     authorization: Option<String>,
     body: Bytes,
 ) -> WithStatus<String> {
-    while lock(&state).fault == Some(Fault::Hang) {
+    while state.locked().fault == Some(Fault::Hang) {
         tokio::time::sleep(PAUSE).await;
     }
-    let mut state = lock(&state);
+    let mut state = state.locked();
     let (reply, status) = match serde_json::from_slice(&body) {
         _ if state.fault == Some(Fault::Busy) => (
             "Work queue depth exceeded".into(),

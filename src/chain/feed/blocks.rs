@@ -8,8 +8,8 @@ use bytes::Bytes;
 use futures_util::stream;
 
 use crate::chain::block::{Block, Malformed};
-use crate::chain::task::{Ahead, blocking};
 use crate::chain::{BlockRef, CoinNode, NodeError};
+use crate::task::{Ahead, blocking};
 
 /// What a batch of blocks should come to. Larger blocks travel alone.
 const TARGET_BATCH_BYTES: usize = 1 << 20;

@@ -7,9 +7,9 @@ use bitcoin::Txid;
 use foldhash::{HashMap, HashSet};
 
 use crate::chain::block::{Block, Transaction};
-use crate::chain::task::lock;
 use crate::chain::{CoinNode, NodeError};
 use crate::decoder::ScannedBlock;
+use crate::lock::Lock;
 
 const CACHE_BYTES: usize = 16 << 20;
 /// What a cached transaction costs beside its own bytes.
@@ -34,7 +34,9 @@ impl Lookups {
     /// Keeps a block's transactions for a while: most actions spend a recent output. The coinbase
     /// cannot be spent that soon.
     pub fn remember(&self, block: &Block) {
-        lock(&self.recent).insert(&block.transactions[1..], block.size_bytes);
+        self.recent
+            .locked()
+            .insert(&block.transactions[1..], block.size_bytes);
     }
 
     /// Supplies the blocks until they want nothing more.
@@ -51,7 +53,7 @@ impl Lookups {
                 |earlier: &Transaction| blocks.iter_mut().for_each(|b| b.supply(earlier));
             let mut missing = VecDeque::new();
             for txid in wanted {
-                match lock(&self.recent).by_txid.get(&txid) {
+                match self.recent.locked().by_txid.get(&txid) {
                     Some(earlier) => give(earlier),
                     None => missing.push_back(txid),
                 }
@@ -65,7 +67,9 @@ impl Lookups {
                 for earlier in self.node.transactions(txids).await? {
                     missing.pop_front();
                     give(&earlier);
-                    lock(&self.recent).insert(std::slice::from_ref(&earlier), earlier.raw().len());
+                    self.recent
+                        .locked()
+                        .insert(std::slice::from_ref(&earlier), earlier.raw().len());
                 }
             }
         }

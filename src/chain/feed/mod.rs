@@ -15,10 +15,10 @@ use futures_util::stream;
 pub use self::blocks::BlockStream;
 use self::lookups::Lookups;
 use super::block::Block;
-use super::task::{Ahead, blocking};
 use super::{BlockRef, CoinNode, NodeError};
 use crate::decoder::{Decoder, ScannedBlock};
 use crate::storage::changes::BlockDelta;
+use crate::task::{Ahead, blocking};
 
 #[derive(Debug)]
 pub enum Fed {

@@ -22,8 +22,9 @@ use self::error::{CallError, PRUNED_REMEDY};
 use self::http::Http;
 use self::rpc::Rpc;
 use super::block::{Block, Transaction};
-use super::task::{blocking, lock};
 use super::{BlockRef, ChainParams};
+use crate::lock::Lock;
+use crate::task::blocking;
 
 /// A coin node serves four calls at a time by default, and other clients need one.
 const MAX_CALLS: u32 = 3;
@@ -94,7 +95,7 @@ impl CoinNode {
     pub async fn tip(&self) -> Result<NodeTip, NodeError> {
         let info = self.call(Rpc::chain_info).await?;
         let (height, hash) = (info.blocks, info.bestblockhash);
-        let last = *lock(&self.0.last_tip);
+        let last = *self.0.last_tip.locked();
         let time = match last.filter(|last| last.best.hash == hash) {
             Some(last) => last.time,
             None => self.call(move |rpc| rpc.block_time(hash)).await?,
@@ -105,7 +106,7 @@ impl CoinNode {
             initial_download: info.initialblockdownload,
             time,
         };
-        *lock(&self.0.last_tip) = Some(tip);
+        *self.0.last_tip.locked() = Some(tip);
         Ok(tip)
     }
 
@@ -206,7 +207,11 @@ impl CoinNode {
         let call = Arc::new(call);
         let mut waits_ms = BUSY_WAITS_MS.into_iter();
         loop {
-            let is_quiet = lock(&self.0.last_busy).is_some_and(|at| at.elapsed() < QUIET_PERIOD);
+            let is_quiet = self
+                .0
+                .last_busy
+                .locked()
+                .is_some_and(|at| at.elapsed() < QUIET_PERIOD);
             let share = if is_quiet { MAX_CALLS } else { 1 };
             let permit = self.0.calls.clone().acquire_many_owned(share).await;
             let (node, call) = (self.clone(), call.clone());
@@ -218,7 +223,7 @@ impl CoinNode {
             match (outcome.await, waits_ms.next()) {
                 (Ok(value), _) => return Ok(value),
                 (Err(CallError::Busy), Some(wait_ms)) => {
-                    *lock(&self.0.last_busy) = Some(Instant::now());
+                    *self.0.last_busy.locked() = Some(Instant::now());
                     let jittered = fastrand::u64(wait_ms / 2..=wait_ms);
                     tokio::time::sleep(Duration::from_millis(jittered)).await;
                 }

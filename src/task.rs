@@ -1,13 +1,11 @@
 //! Background work whose panics reach the caller, and so the caller's supervisor.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use futures_util::{Stream, StreamExt};
 use tokio::sync::mpsc;
 use tokio::task::{JoinError, JoinSet};
 
 /// Runs blocking work off the async threads.
-pub(super) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     joined(tokio::task::spawn_blocking(work).await).await
 }
 
@@ -21,13 +19,8 @@ async fn joined<T>(outcome: Result<T, JoinError>) -> T {
     }
 }
 
-/// Locks data that stays sound whatever a holder of the lock did before it panicked.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// A stream that runs on a task of its own, at most two items ahead, until it is dropped.
-pub(super) struct Ahead<T> {
+pub struct Ahead<T> {
     items: mpsc::Receiver<T>,
     task: JoinSet<()>,
 }
