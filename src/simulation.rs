@@ -7,6 +7,7 @@ use sqlx::mysql::MySqlConnectOptions;
 use tempfile::TempDir;
 
 use crate::actors::{ChainPlan, Node};
+use crate::config::Config;
 use crate::decoder::DecodedBlock;
 use crate::ledger::scenario::{Outcome, Scenario};
 use crate::probe::Probe;
@@ -28,9 +29,8 @@ pub async fn run(
 /// For a caller that may cancel the run, and must still remove its databases.
 pub struct Simulation {
     blocks: Vec<DecodedBlock>,
-    plan: ChainPlan,
-    engine: Engine,
-    directory: TempDir,
+    config: Config,
+    _directory: TempDir,
 }
 
 impl Simulation {
@@ -42,37 +42,27 @@ impl Simulation {
             .decoded_blocks()
             .map_err(|problem| anyhow!(problem))?;
         let directory = tempfile::tempdir().context("cannot create a temporary directory")?;
-        let engine = match server {
-            Some(server) => Engine::MariaDb {
-                server,
-                prefix: format!("simulation{}", fastrand::u64(..)),
-            },
-            None => Engine::Sqlite {
-                directory: directory.path().into(),
-            },
-        };
-        let plan = ChainPlan {
-            id: scenario.chain_id(),
-            coin_node: None,
-            sources: Vec::new(),
-            witnesses: None,
-            ledger: true,
-            genesis: None,
-        };
+        let chain = scenario.chain_id();
+        let mut config = Config::new(directory.path(), vec![ChainPlan::new(chain)]);
+        if let Some(server) = server {
+            let prefix = format!("simulation{}", fastrand::u64(..));
+            config.engine = Engine::MariaDb { server, prefix };
+        }
         // A node would wait for a server that is down.
-        engine.store(plan.id, Database::Decoder).exists().await?;
+        config
+            .engine
+            .store(chain, Database::Decoder)
+            .exists()
+            .await?;
         Ok(Self {
             blocks,
-            plan,
-            engine,
-            directory,
+            config,
+            _directory: directory,
         })
     }
 
     pub async fn run(&self) -> anyhow::Result<Outcome> {
-        let plans = vec![self.plan.clone()];
-        let node =
-            Node::start(self.directory.path(), &self.engine, plans, Probe::default()).await?;
+        let node = Node::start(&self.config, Probe::default()).await?;
         let fed = self.feed(&node).await;
         node.stop().await;
         fed?;
@@ -80,7 +70,7 @@ impl Simulation {
     }
 
     pub async fn remove(self) -> anyhow::Result<()> {
-        for store in self.plan.stores(&self.engine) {
+        for store in self.config.places() {
             store
                 .destroy()
                 .await
@@ -113,7 +103,7 @@ impl Simulation {
     }
 
     fn store(&self, database: Database) -> Store {
-        self.engine.store(self.plan.id, database)
+        self.config.engine.store(self.config.chains[0].id, database)
     }
 }
 

@@ -1,26 +1,22 @@
 //! One chain's tree, and what its actors share: addresses, stores and feeds, but no chain data.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex};
-
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
-use ractor::{Actor, ActorCell, ActorRef, SpawnErr};
+use std::sync::Arc;
 
 use super::action_validator::ActionValidator;
 use super::block_poller::BlockPoller;
 use super::follower::Follower;
-use super::health::{ChainHealth, Health, Role, State};
+use super::health::{ChainHealth, Health, Role, TreeName};
 use super::ledger_writer::LedgerWriter;
 use super::reorg_handler::ReorgHandler;
 use super::replica_writer::ReplicaWriter;
-use super::supervisor::{Child, Supervisor};
+use super::supervisor::Child;
 use super::sync_peer::SyncPeer;
+use super::tree::{Host, Tree};
 use super::worker::child;
 use crate::chain::{ChainId, CoinNode};
 use crate::ledger::genesis::Genesis;
-use crate::lock::Lock;
-use crate::messages::{CopyRequest, Mailbox, SupervisorMessage, Unwind, WriterRequest};
+use crate::messages::{CopyRequest, Mailbox, Unwind, WriterRequest};
 use crate::probe::Probe;
 use crate::storage::{Committed, Database, Engine, Store, StoreError, Unwound, Writer};
 use crate::sync::client::Source;
@@ -41,6 +37,18 @@ pub struct ChainPlan {
 }
 
 impl ChainPlan {
+    /// A made-up chain, whose ledger follows whatever its Decoder DB holds.
+    pub fn new(id: ChainId) -> Self {
+        Self {
+            id,
+            coin_node: None,
+            ledger: true,
+            genesis: None,
+            sources: Vec::new(),
+            witnesses: None,
+        }
+    }
+
     pub fn databases(&self) -> &'static [Database] {
         Database::of_chain(self.ledger)
     }
@@ -52,9 +60,10 @@ impl ChainPlan {
     }
 
     pub fn store(&self, engine: &Engine, database: Database) -> Store {
-        let mut store = engine.store(self.id, database);
-        store.is_copy = self.is_follower();
-        store
+        match self.is_follower() {
+            true => engine.store(self.id, database).followed(),
+            false => engine.store(self.id, database),
+        }
     }
 
     pub fn is_follower(&self) -> bool {
@@ -65,10 +74,8 @@ impl ChainPlan {
 pub struct Chain {
     pub plan: ChainPlan,
     engine: Engine,
-    health: Health,
-    probe: Probe,
+    tree: Arc<Tree>,
     services: [Arc<Service>; 2],
-    supervisor: Mutex<Option<ActorRef<SupervisorMessage>>>,
     pub(super) poller: Mailbox<Unwind>,
     pub(super) validator: Mailbox<Unwind>,
     pub(super) writer: Mailbox<WriterRequest>,
@@ -81,11 +88,9 @@ impl Chain {
     pub(super) fn new(plan: ChainPlan, engine: Engine, health: Health, probe: Probe) -> Self {
         Self {
             services: Database::ALL.map(|it| Arc::new(Service::new(plan.store(&engine, it)))),
+            tree: Tree::new(TreeName::Coin(plan.id), health, probe),
             plan,
             engine,
-            health,
-            probe,
-            supervisor: Mutex::default(),
             poller: Mailbox::new(Role::BlockPoller.name()),
             validator: Mailbox::new(Role::ActionValidator.name()),
             writer: Mailbox::new(Role::LedgerWriter.name()),
@@ -114,15 +119,7 @@ impl Chain {
 
     /// Kills an actor where it stands, and returns once it is back. `false` if there is none such.
     pub async fn restart(&self, actor: &str) -> bool {
-        let supervisor = self.supervisor.locked().clone();
-        let Some(supervisor) = supervisor else {
-            return false;
-        };
-        let request = |reply| SupervisorMessage::Restart(actor.to_owned(), reply);
-        supervisor
-            .call(request, None)
-            .await
-            .is_ok_and(|found| found.unwrap_or(false))
+        self.tree.restart(actor).await
     }
 
     /// Tells a chain without a poller that someone else has changed its Decoder DB.
@@ -136,7 +133,7 @@ impl Chain {
     }
 
     /// In the order in which they start.
-    fn actors(self: &Arc<Self>) -> Vec<Arc<dyn Child>> {
+    pub(super) fn actors(self: &Arc<Self>) -> Vec<Arc<dyn Child>> {
         let (plan, mut actors) = (&self.plan, Vec::new());
         if plan.is_follower() {
             actors.extend(plan.ledger.then(|| child::<ReplicaWriter>(self)));
@@ -153,20 +150,15 @@ impl Chain {
     }
 
     pub(super) fn probe(&self, role: Role) -> Probe {
-        self.probe.for_actor(role.name())
+        self.tree.probe(role)
     }
 
     pub(super) fn report<T>(&self, change: impl FnOnce(&mut ChainHealth) -> T) -> T {
-        self.health.update(self.plan.id, change)
+        self.tree.health.update(self.plan.id, change)
     }
 
     pub(super) fn is_halted(&self, role: Role) -> bool {
-        self.report(|health| {
-            health
-                .actors
-                .get(&role)
-                .is_some_and(|actor| matches!(actor.state, State::Halted(_)))
-        })
+        self.tree.is_halted(role)
     }
 
     /// Opens a store for writing, and makes known where it stands: the last writer may have died
@@ -213,56 +205,10 @@ impl Chain {
         });
         Ok(())
     }
-
-    pub(super) fn set_state(&self, role: Role, state: State) {
-        let previous = self.report(|health| {
-            let actor = health.actors.entry(role).or_default();
-            actor.restarts +=
-                u64::from(actor.state == State::Restarting && state == State::Starting);
-            if let Some(reason) = state.reason() {
-                actor.last_error = Some(reason.to_owned());
-            }
-            std::mem::replace(&mut actor.state, state.clone())
-        });
-        let (chain, actor) = (self.plan.id, role.name());
-        match &state {
-            _ if state == previous => {}
-            State::Waiting(reason) => tracing::warn!(%chain, actor, reason, "waiting"),
-            State::Halted(reason) => tracing::error!(%chain, actor, reason, "halted"),
-            State::Running if previous.reason().is_some() => {
-                tracing::info!(%chain, actor, "running again")
-            }
-            _ => {}
-        }
-    }
-
-    pub(super) fn actor_ended(&self, role: Role, cause: &str) {
-        tracing::warn!(chain = %self.plan.id, actor = role.name(), cause, "restarting");
-        self.report(|health| {
-            let actor = health.actors.entry(role).or_default();
-            (actor.state, actor.last_error) = (State::Restarting, Some(cause.to_owned()));
-        });
-    }
 }
 
-impl Child for Chain {
-    fn name(&self) -> String {
-        self.plan.id.to_string()
-    }
-
-    fn spawn(self: Arc<Self>, root: ActorCell) -> BoxFuture<'static, Result<ActorCell, SpawnErr>> {
-        let actors = self.actors();
-        async move {
-            let (supervisor, _) = Supervisor::spawn_linked(None, Supervisor, actors, root).await?;
-            *self.supervisor.locked() = Some(supervisor.clone());
-            Ok(supervisor.get_cell())
-        }
-        .boxed()
-    }
-
-    fn ended(&self, cause: &str) {
-        for role in self.report(|health| health.actors.keys().copied().collect::<Vec<_>>()) {
-            self.actor_ended(role, &format!("its supervisor ended: {cause}"));
-        }
+impl Host for Chain {
+    fn tree(&self) -> &Arc<Tree> {
+        &self.tree
     }
 }

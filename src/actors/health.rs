@@ -1,5 +1,7 @@
 //! The health table: what each actor is doing and how far each chain has got.
 
+use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
 use dashmap::DashMap;
@@ -9,7 +11,35 @@ use crate::chain::{BlockRef, ChainId, Network, NodeTip};
 use crate::storage::Database;
 use crate::sync::follow::Standing;
 
-/// In the order in which a chain's actors start.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum TreeName {
+    /// The actors that serve every chain.
+    Node,
+    Coin(ChainId),
+    Evm {
+        chain: String,
+        network: String,
+    },
+}
+
+impl TreeName {
+    /// The chain and the network, as the admin routes show them.
+    pub fn parts(&self) -> [&str; 2] {
+        match self {
+            Self::Node => ["node", "all"],
+            Self::Coin(id) => [id.coin.tick(), id.network.name()],
+            Self::Evm { chain, network } => [chain, network],
+        }
+    }
+}
+
+impl fmt::Display for TreeName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.parts().join("/"))
+    }
+}
+
+/// In the order in which a tree's actors start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
     LedgerWriter,
@@ -68,11 +98,53 @@ pub struct ActorHealth {
     pub state: State,
     pub restarts: u64,
     pub last_error: Option<String>,
+    /// Of an actor with a cursor of its own.
+    pub height: Option<u64>,
+    pub is_behind: bool,
+}
+
+pub type Actors = BTreeMap<Role, ActorHealth>;
+
+/// A tree of any kind, as it stood at one moment.
+pub struct TreeHealth {
+    pub name: TreeName,
+    pub actors: Actors,
+    pub not_ready: Option<String>,
+}
+
+/// What the worst off of the actors is doing, unless all are running.
+fn trouble(actors: &Actors) -> Option<String> {
+    let troubled = actors.iter().filter(|(_, it)| it.state != State::Running);
+    let (role, ActorHealth { state, .. }) = troubled.max_by_key(|(_, actor)| {
+        (
+            matches!(actor.state, State::Halted(_)),
+            actor.state.reason().is_some(),
+        )
+    })?;
+    let reason = state.reason().map(|reason| format!(": {reason}"));
+    Some(format!(
+        "{} is {}{}",
+        role.name(),
+        state.name(),
+        reason.unwrap_or_default()
+    ))
+}
+
+fn straggler(actors: &Actors) -> Option<String> {
+    let (role, _) = actors.iter().find(|(_, actor)| actor.is_behind)?;
+    Some(format!("{} is catching up", role.name()))
+}
+
+fn halt(actors: &Actors) -> Option<(Role, &str)> {
+    actors.iter().find_map(|(role, actor)| match &actor.state {
+        State::Halted(reason) => Some((*role, reason.as_str())),
+        _ => None,
+    })
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct ChainHealth {
-    pub actors: std::collections::BTreeMap<Role, ActorHealth>,
+    pub actors: Actors,
     pub coin_node: Option<NodeTip>,
     pub is_follower: bool,
     pub decoder: StoreHealth,
@@ -114,12 +186,12 @@ impl ChainHealth {
 
     /// The height of the store that an actor works for.
     pub fn height_of(&self, role: Role) -> Option<u64> {
-        let store = match role {
-            Role::LedgerWriter | Role::ActionValidator => &self.ledger,
-            Role::ReorgHandler | Role::BlockPoller => &self.decoder,
-            Role::SyncPeer => return self.height(),
-        };
-        store.tip.map(|tip| tip.height)
+        match role {
+            Role::LedgerWriter | Role::ActionValidator => self.ledger.tip.map(|tip| tip.height),
+            Role::ReorgHandler | Role::BlockPoller => self.decoder.tip.map(|tip| tip.height),
+            _ if role == Role::SyncPeer => self.height(),
+            _ => self.actors.get(&role)?.height,
+        }
     }
 
     /// The height that every store has reached.
@@ -143,34 +215,13 @@ impl ChainHealth {
     }
 
     pub fn halt(&self) -> Option<(Role, &str)> {
-        self.actors
-            .iter()
-            .find_map(|(role, actor)| match &actor.state {
-                State::Halted(reason) => Some((*role, reason.as_str())),
-                _ => None,
-            })
+        halt(&self.actors)
     }
 
     /// Why the chain is not at its tip; `None` if it is.
     pub fn not_ready(&self, network: Network) -> Option<String> {
-        let troubled = self
-            .actors
-            .iter()
-            .filter(|(_, actor)| actor.state != State::Running);
-        let worst = troubled.max_by_key(|(_, actor)| {
-            (
-                matches!(actor.state, State::Halted(_)),
-                actor.state.reason().is_some(),
-            )
-        });
-        if let Some((role, ActorHealth { state, .. })) = worst {
-            let reason = state.reason().map(|reason| format!(": {reason}"));
-            return Some(format!(
-                "{} is {}{}",
-                role.name(),
-                state.name(),
-                reason.unwrap_or_default()
-            ));
+        if let Some(trouble) = trouble(&self.actors) {
+            return Some(trouble);
         }
         let best = self.coin_node.map(|tip| tip.best).or(self.decoder.tip);
         let is_behind = |store: &StoreHealth| match self.is_follower {
@@ -183,7 +234,8 @@ impl ChainHealth {
         let syncing = self.coin_node.is_some_and(|tip| {
             tip.headers > tip.best.height || (tip.initial_download && network != Network::Regtest)
         });
-        syncing.then(|| "the coin node is still downloading blocks".into())
+        (syncing.then(|| "the coin node is still downloading blocks".into()))
+            .or_else(|| straggler(&self.actors))
     }
 }
 
@@ -191,6 +243,8 @@ impl ChainHealth {
 #[derive(Clone, Default)]
 pub struct Health {
     chains: Arc<DashMap<ChainId, ChainHealth>>,
+    /// The trees that are not a coin's.
+    others: Arc<DashMap<TreeName, Actors>>,
     changes: watch::Sender<()>,
 }
 
@@ -203,6 +257,42 @@ impl Health {
         let result = change(&mut self.chains.entry(chain).or_default());
         self.changes.send_replace(());
         result
+    }
+
+    pub(super) fn update_actors<T>(
+        &self,
+        tree: &TreeName,
+        change: impl FnOnce(&mut Actors) -> T,
+    ) -> T {
+        if let TreeName::Coin(chain) = tree {
+            return self.update(*chain, |health| change(&mut health.actors));
+        }
+        let result = change(&mut self.others.entry(tree.clone()).or_default());
+        self.changes.send_replace(());
+        result
+    }
+
+    /// The coins' trees, then the others.
+    pub fn trees(&self) -> Vec<TreeHealth> {
+        let coins = self.chains().into_iter().map(|(id, chain)| {
+            let mut actors = chain.actors.clone();
+            for (role, actor) in &mut actors {
+                actor.height = chain.height_of(*role);
+            }
+            TreeHealth {
+                name: TreeName::Coin(id),
+                actors,
+                not_ready: chain.not_ready(id.network),
+            }
+        });
+        let others = self.others.iter().map(|entry| TreeHealth {
+            name: entry.key().clone(),
+            actors: entry.value().clone(),
+            not_ready: trouble(entry.value()).or_else(|| straggler(entry.value())),
+        });
+        let mut others: Vec<_> = others.collect();
+        others.sort_by(|a, b| a.name.cmp(&b.name));
+        coins.chain(others).collect()
     }
 
     pub fn chains(&self) -> Vec<(ChainId, ChainHealth)> {
@@ -228,14 +318,13 @@ impl Health {
         }
     }
 
-    /// Waits until every chain is at its tip, or one has halted.
+    /// Waits until every tree is at its tip, or one has halted.
     pub async fn at_tip(&self) -> Result<(), Halted> {
-        self.until(|chains| {
-            let ready =
-                |(id, chain): &(ChainId, ChainHealth)| chain.not_ready(id.network).is_none();
-            Halted::first_of(chains)
-                .map(Err)
-                .or(chains.iter().all(ready).then_some(Ok(())))
+        self.until(|_| {
+            let trees = self.trees();
+            let is_ready = trees.iter().all(|tree| tree.not_ready.is_none());
+            let halted = trees.iter().find_map(|it| Halted::of(&it.name, &it.actors));
+            halted.map(Err).or(is_ready.then_some(Ok(())))
         })
         .await
     }
@@ -244,20 +333,21 @@ impl Health {
 #[derive(Debug, thiserror::Error)]
 #[error("{chain} halted in its {actor}: {reason}")]
 pub struct Halted {
-    pub chain: ChainId,
+    pub chain: TreeName,
     pub actor: &'static str,
     pub reason: String,
 }
 
 impl Halted {
     pub fn first_of(chains: &[(ChainId, ChainHealth)]) -> Option<Self> {
-        chains.iter().find_map(|(chain, health)| {
-            let (role, reason) = health.halt()?;
-            Some(Self {
-                chain: *chain,
-                actor: role.name(),
-                reason: reason.to_owned(),
-            })
+        (chains.iter()).find_map(|(id, health)| Self::of(&TreeName::Coin(*id), &health.actors))
+    }
+
+    fn of(tree: &TreeName, actors: &Actors) -> Option<Self> {
+        halt(actors).map(|(role, reason)| Self {
+            chain: tree.clone(),
+            actor: role.name(),
+            reason: reason.to_owned(),
         })
     }
 }

@@ -10,9 +10,11 @@ mod ledger_writer;
 mod node;
 mod reorg_handler;
 mod replica_writer;
-mod supervisor;
+pub(crate) mod supervisor;
 mod sync_peer;
+mod tree;
 mod worker;
 
 pub use chain::{Chain, ChainPlan};
 pub use node::Node;
+pub use tree::Tree;

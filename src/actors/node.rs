@@ -1,75 +1,94 @@
 //! The root of the tree: it claims and migrates the stores, and supervises the chains.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Context;
 use ractor::{Actor, ActorRef};
 
-use super::health::Health;
-use super::supervisor::{Child, Supervisor};
-use super::{Chain, ChainPlan};
+use super::Chain;
+use super::health::{Health, TreeName};
+use super::supervisor::Supervisor;
+use super::tree::{Host, Tree};
 use crate::chain::ChainId;
+use crate::config::Config;
 use crate::limits::SHUTDOWN_TIMEOUT;
 use crate::messages::SupervisorMessage;
 use crate::probe::Probe;
-use crate::storage::{Claim, Engine};
+use crate::storage::{Claim, Place};
 
 /// Dropping a node kills its actors where they stand.
 pub struct Node {
     root: ActorRef<SupervisorMessage>,
-    chains: Vec<Arc<Chain>>,
+    chains: Arc<Chains>,
+    /// The trees that are not a coin's.
+    others: Vec<Arc<Tree>>,
+    places: Vec<Place>,
     health: Health,
     _claim: Claim,
 }
 
-impl Node {
-    pub async fn start(
-        data_dir: &Path,
-        engine: &Engine,
-        plans: Vec<ChainPlan>,
-        probe: Probe,
-    ) -> anyhow::Result<Self> {
-        let stores: Vec<_> = plans.iter().flat_map(|plan| plan.stores(engine)).collect();
-        let claim = Claim::take(data_dir, &stores).await?;
-        for store in &stores {
-            store
-                .migrate()
-                .await
-                .with_context(|| format!("cannot open {store}"))?;
-        }
-        Self::start_claimed(claim, engine, plans, probe).await
+/// Chains come, as a hub names them, but never go. There is a slot for each coin and network.
+#[derive(Default)]
+pub(super) struct Chains([OnceLock<Arc<Chain>>; 9]);
+
+impl Chains {
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<Chain>> {
+        self.0.iter().map_while(OnceLock::get)
     }
 
-    /// Starts on stores that the caller has claimed and migrated.
+    pub fn get(&self, id: ChainId) -> Option<&Arc<Chain>> {
+        self.iter().find(|chain| chain.plan.id == id)
+    }
+
+    pub fn add(&self, chain: &Arc<Chain>) {
+        let is_added = self.0.iter().any(|slot| slot.set(chain.clone()).is_ok());
+        assert!(is_added, "{} is there twice", chain.plan.id);
+    }
+}
+
+impl Node {
+    pub async fn start(config: &Config, probe: Probe) -> anyhow::Result<Self> {
+        let claim = Claim::take(&config.data_dir, &config.places()).await?;
+        Self::start_claimed(claim, config, probe).await
+    }
+
+    /// Starts on databases that the caller has claimed.
     pub async fn start_claimed(
         claim: Claim,
-        engine: &Engine,
-        plans: Vec<ChainPlan>,
+        config: &Config,
         probe: Probe,
     ) -> anyhow::Result<Self> {
-        let health = Health::default();
-        let chain = |plan| {
-            Arc::new(Chain::new(
-                plan,
-                engine.clone(),
+        let places = config.places();
+        for place in &places {
+            let migrated = place.migrate().await;
+            migrated.with_context(|| format!("cannot open {place}"))?;
+        }
+        let (health, chains) = (Health::default(), Arc::new(Chains::default()));
+        let own = Tree::new(TreeName::Node, health.clone(), probe.clone());
+        let mut children = Vec::new();
+        for plan in &config.chains {
+            let engine = config.engine.clone();
+            let chain = Arc::new(Chain::new(
+                plan.clone(),
+                engine,
                 health.clone(),
                 probe.clone(),
-            ))
-        };
-        let chains: Vec<_> = plans.into_iter().map(chain).collect();
-        for chain in &chains {
-            if chain.plan.is_follower() {
+            ));
+            if plan.is_follower() {
                 chain.report(|health| health.is_follower = true);
-            } else if chain.plan.coin_node.is_none() {
+            } else if plan.coin_node.is_none() {
                 chain.decoder_changed().await?;
             }
+            children.push(chain.tree().with_actors(chain.actors()));
+            chains.add(&chain);
         }
-        let children = chains.iter().map(|chain| chain.clone() as Arc<dyn Child>);
-        let (root, _) = Supervisor::spawn(None, Supervisor, children.collect()).await?;
+        let (root, _) = Supervisor::spawn(None, Supervisor, children).await?;
+        own.supervised_by(root.clone());
         Ok(Self {
             root,
             chains,
+            others: vec![own],
+            places,
             health,
             _claim: claim,
         })
@@ -79,26 +98,33 @@ impl Node {
         &self.health
     }
 
-    pub fn chains(&self) -> &[Arc<Chain>] {
-        &self.chains
+    pub fn chains(&self) -> Vec<&Arc<Chain>> {
+        self.chains.iter().collect()
     }
 
     pub fn chain(&self, id: ChainId) -> Option<&Arc<Chain>> {
-        self.chains.iter().find(|chain| chain.plan.id == id)
+        self.chains.get(id)
+    }
+
+    pub fn tree(&self, chain: &str, network: &str) -> Option<&Arc<Tree>> {
+        let name = format!("{chain}/{network}");
+        let is_named = |tree: &&Arc<Tree>| tree.name.to_string().eq_ignore_ascii_case(&name);
+        match name.parse() {
+            Ok(id) => self.chain(id).map(|chain| chain.tree()),
+            Err(_) => self.others.iter().find(is_named),
+        }
     }
 
     /// Ends every actor. A transaction in progress is rolled back, and redone after the next start.
     pub async fn stop(&self) {
         let orderly = async {
             self.root.stop_and_wait(None, None).await.ok();
-            for chain in &self.chains {
+            for chain in self.chains.iter() {
                 chain.services().for_each(|service| service.shut_down());
             }
-            for chain in &self.chains {
-                for database in chain.plan.databases() {
-                    if let Err(error) = chain.store(*database).tidy().await {
-                        tracing::debug!(%error, "the next start will tidy up");
-                    }
+            for place in &self.places {
+                if let Err(error) = place.tidy().await {
+                    tracing::debug!(%error, "the next start will tidy up");
                 }
             }
         };

@@ -37,6 +37,17 @@ pub struct Slot {
     backoff: Backoff,
 }
 
+impl Slot {
+    fn new(child: Arc<dyn Child>) -> Self {
+        Self {
+            child,
+            running: None,
+            start_at: Instant::now(),
+            backoff: Backoff::up_to(LONGEST_RESTART_DELAY),
+        }
+    }
+}
+
 impl Actor for Supervisor {
     type Msg = SupervisorMessage;
     type State = Vec<Slot>;
@@ -47,13 +58,7 @@ impl Actor for Supervisor {
         myself: ActorRef<Self::Msg>,
         children: Self::Arguments,
     ) -> Result<Vec<Slot>, ActorProcessingErr> {
-        let slot = |child| Slot {
-            child,
-            running: None,
-            start_at: Instant::now(),
-            backoff: Backoff::up_to(LONGEST_RESTART_DELAY),
-        };
-        let mut slots: Vec<_> = children.into_iter().map(slot).collect();
+        let mut slots: Vec<_> = children.into_iter().map(Slot::new).collect();
         start_due(&myself, &mut slots).await?;
         Ok(slots)
     }
@@ -66,6 +71,10 @@ impl Actor for Supervisor {
     ) -> Result<(), ActorProcessingErr> {
         match message {
             SupervisorMessage::Start => start_due(&myself, slots).await,
+            SupervisorMessage::Adopt(child) => {
+                slots.push(Slot::new(child));
+                start_due(&myself, slots).await
+            }
             SupervisorMessage::Restart(name, reply) => {
                 let found = slots.iter().position(|slot| slot.child.name() == name);
                 if let Some(position) = found {

@@ -1,4 +1,4 @@
-//! The shell around each of a chain's actors: it paces the work, and turns faults into the states
+//! The shell around each actor: it paces the work, and turns faults into the states
 //! `waiting` and `halted`.
 
 use std::marker::PhantomData;
@@ -14,6 +14,7 @@ use super::Chain;
 use super::fault::Fault;
 use super::health::{Role, State};
 use super::supervisor::Child;
+use super::tree::Host;
 use crate::backoff::Backoff;
 use crate::limits::LONGEST_RETRY;
 use crate::messages::{Envelope, Mailbox};
@@ -25,16 +26,16 @@ pub enum Next {
     OnNews,
 }
 
-/// A worker starts with nothing but the chain, and reads all that it needs from a database. It
+/// A worker starts with nothing but its host, and reads all that it needs from a database. It
 /// drops what a fault may have spoiled, so a retry and a restart take the same path.
-pub trait Worker: Send + Sized + 'static {
+pub trait Worker<H: Host = Chain>: Send + Sized + 'static {
     const ROLE: Role;
     const DEPENDS_ON: Option<Role> = None;
     type Request: Send + 'static;
 
-    fn new(chain: Arc<Chain>) -> Self;
+    fn new(host: Arc<H>) -> Self;
 
-    fn mailbox(chain: &Chain) -> &Mailbox<Self::Request>;
+    fn mailbox(host: &H) -> &Mailbox<Self::Request>;
 
     /// Does a bounded amount of work.
     fn step(&mut self) -> impl Future<Output = Result<Next, Fault>> + Send;
@@ -49,14 +50,18 @@ pub trait Worker: Send + Sized + 'static {
 }
 
 pub fn child<W: Worker>(chain: &Arc<Chain>) -> Arc<dyn Child> {
-    Arc::new(Shell::<W> {
-        chain: chain.clone(),
+    hosted::<W, _>(chain)
+}
+
+pub fn hosted<W: Worker<H>, H: Host>(host: &Arc<H>) -> Arc<dyn Child> {
+    Arc::new(Shell::<W, H> {
+        host: host.clone(),
         worker: PhantomData,
     })
 }
 
-struct Shell<W> {
-    chain: Arc<Chain>,
+struct Shell<W, H> {
+    host: Arc<H>,
     worker: PhantomData<fn() -> W>,
 }
 
@@ -67,7 +72,7 @@ struct Running<W> {
     alarm: Option<AbortOnDropHandle<()>>,
 }
 
-impl<W: Worker> Child for Shell<W> {
+impl<W: Worker<H>, H: Host> Child for Shell<W, H> {
     fn name(&self) -> String {
         W::ROLE.name().into()
     }
@@ -81,7 +86,7 @@ impl<W: Worker> Child for Shell<W> {
         supervisor: ActorCell,
     ) -> BoxFuture<'static, Result<ActorCell, SpawnErr>> {
         let shell = Self {
-            chain: self.chain.clone(),
+            host: self.host.clone(),
             worker: PhantomData,
         };
         async move {
@@ -94,11 +99,11 @@ impl<W: Worker> Child for Shell<W> {
     }
 
     fn ended(&self, cause: &str) {
-        self.chain.actor_ended(W::ROLE, cause);
+        self.host.tree().actor_ended(W::ROLE, cause);
     }
 }
 
-impl<W: Worker> Actor for Shell<W> {
+impl<W: Worker<H>, H: Host> Actor for Shell<W, H> {
     type Msg = Envelope<W::Request>;
     type State = Running<W>;
     type Arguments = ();
@@ -108,11 +113,11 @@ impl<W: Worker> Actor for Shell<W> {
         myself: ActorRef<Self::Msg>,
         (): (),
     ) -> Result<Running<W>, ActorProcessingErr> {
-        self.chain.set_state(W::ROLE, State::Starting);
+        self.host.tree().set_state(W::ROLE, State::Starting);
         self.mailbox().occupy(myself);
         self.mailbox().wake();
         Ok(Running {
-            worker: W::new(self.chain.clone()),
+            worker: W::new(self.host.clone()),
             halted: false,
             backoff: Backoff::up_to(LONGEST_RETRY),
             alarm: None,
@@ -145,15 +150,15 @@ impl<W: Worker> Actor for Shell<W> {
             Err(Fault::Halt(reason)) => (State::Halted(reason), Next::OnNews),
         };
         running.halted = matches!(state, State::Halted(_));
-        self.chain.set_state(W::ROLE, state);
+        self.host.tree().set_state(W::ROLE, state);
         running.alarm = self.schedule(next);
         Ok(())
     }
 }
 
-impl<W: Worker> Shell<W> {
+impl<W: Worker<H>, H: Host> Shell<W, H> {
     fn mailbox(&self) -> &Mailbox<W::Request> {
-        W::mailbox(&self.chain)
+        W::mailbox(&self.host)
     }
 
     fn schedule(&self, next: Next) -> Option<AbortOnDropHandle<()>> {
@@ -161,10 +166,10 @@ impl<W: Worker> Shell<W> {
             Next::Now => self.mailbox().wake(),
             Next::OnNews => {}
             Next::After(delay) => {
-                let chain = self.chain.clone();
+                let host = self.host.clone();
                 return Some(AbortOnDropHandle::new(tokio::spawn(async move {
                     tokio::time::sleep(delay).await;
-                    W::mailbox(&chain).wake();
+                    W::mailbox(&host).wake();
                 })));
             }
         }

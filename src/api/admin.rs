@@ -11,7 +11,7 @@ use warp::reply::{Reply, Response};
 use super::token::AdminToken;
 use super::{metrics, reply};
 use crate::actors::Node;
-use crate::actors::health::ChainHealth;
+use crate::actors::health::{ChainHealth, TreeName};
 use crate::chain::ChainId;
 
 pub fn routes(node: Arc<Node>, token: AdminToken) -> BoxedFilter<(Response,)> {
@@ -54,13 +54,24 @@ fn readiness(node: Arc<Node>) -> Response {
         .iter()
         .map(|(id, chain)| chain_readiness(*id, chain))
         .collect();
-    let ready = chains.iter().all(|chain| chain["ready"] == true);
+    let trees = node.health().trees();
+    let others = trees
+        .iter()
+        .filter(|it| !matches!(it.name, TreeName::Coin(_)));
+    let others = Vec::from_iter(others.map(|tree| {
+        let ([chain, network], reason) = (tree.name.parts(), &tree.not_ready);
+        json!({ "chain": chain, "network": network, "ready": reason.is_none(), "reason": reason })
+    }));
+    let ready = chains.iter().chain(&others).all(|it| it["ready"] == true);
     let status = if ready {
         StatusCode::OK
     } else {
         StatusCode::SERVICE_UNAVAILABLE
     };
-    reply::json(status, &json!({ "ready": ready, "chains": chains }))
+    reply::json(
+        status,
+        &json!({ "ready": ready, "chains": chains, "others": others }),
+    )
 }
 
 fn chain_readiness(id: ChainId, chain: &ChainHealth) -> Value {
@@ -90,16 +101,17 @@ fn chain_readiness(id: ChainId, chain: &ChainHealth) -> Value {
 
 fn actors(node: Arc<Node>) -> Response {
     let mut rows = Vec::new();
-    for (id, chain) in node.health().chains() {
-        rows.extend(chain.actors.iter().map(|(role, actor)| {
+    for tree in node.health().trees() {
+        let [chain, network] = tree.name.parts();
+        rows.extend(tree.actors.iter().map(|(role, actor)| {
             json!({
-                "chain": id.coin,
-                "network": id.network,
+                "chain": chain,
+                "network": network,
                 "actor": role.name(),
                 "state": actor.state.name(),
                 "reason": actor.state.reason(),
                 "restarts": actor.restarts,
-                "height": chain.height_of(*role),
+                "height": actor.height,
                 "last_error": actor.last_error,
             })
         }));
@@ -121,12 +133,8 @@ async fn restart(
         );
         return warp::reply::with_header(refusal, "www-authenticate", "Bearer").into_response();
     }
-    match format!("{coin}/{network}")
-        .parse()
-        .ok()
-        .and_then(|id| node.chain(id))
-    {
-        Some(chain) if chain.restart(&actor).await => {
+    match node.tree(&coin, &network) {
+        Some(tree) if tree.restart(&actor).await => {
             reply::json(StatusCode::OK, &json!({ "restarted": actor }))
         }
         _ => reply::error(

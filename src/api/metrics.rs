@@ -11,7 +11,7 @@ use crate::actors::health::State;
 
 pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-type Labels = Vec<(&'static str, &'static str)>;
+type Labels = Vec<(&'static str, String)>;
 type Gauges = Family<Labels, Gauge>;
 type Counters = Family<Labels, Counter>;
 
@@ -34,18 +34,7 @@ pub fn render(node: &Node) -> String {
     let restarts: Counters = add(r, "actor_restarts", "Times that an actor was restarted");
 
     for (id, health) in node.health().chains() {
-        let labels = |more: &[_]| {
-            [
-                &[("chain", id.coin.tick()), ("network", id.network.name())],
-                more,
-            ]
-            .concat()
-        };
-        set(
-            &ready,
-            labels(&[]),
-            Some(health.not_ready(id.network).is_none().into()),
-        );
+        let labels = |more: &[_]| labelled([id.coin.tick(), id.network.name()], more);
         set(&lag, labels(&[]), health.lag());
         set(
             &coin_height,
@@ -68,7 +57,12 @@ pub fn render(node: &Node) -> String {
             set(&subscribers, labels.clone(), listening);
             set(&height, labels, store.tip.map(|tip| tip.height));
         }
-        for (role, actor) in &health.actors {
+    }
+    for tree in node.health().trees() {
+        let [chain, network] = tree.name.parts();
+        let labels = |more: &[_]| labelled([chain, network], more);
+        set(&ready, labels(&[]), Some(tree.not_ready.is_none().into()));
+        for (role, actor) in &tree.actors {
             restarts
                 .get_or_create(&labels(&[("actor", role.name())]))
                 .inc_by(actor.restarts);
@@ -81,6 +75,11 @@ pub fn render(node: &Node) -> String {
     let mut text = String::new();
     encode(&mut text, &registry).expect("writing to a string cannot fail");
     text
+}
+
+fn labelled([chain, network]: [&str; 2], more: &[(&'static str, &str)]) -> Labels {
+    let all = [&[("chain", chain), ("network", network)], more].concat();
+    Vec::from_iter(all.into_iter().map(|(name, value)| (name, value.into())))
 }
 
 fn add<M: Metric + Default + Clone>(registry: &mut Registry, name: &str, help: &str) -> M {

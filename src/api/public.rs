@@ -83,7 +83,7 @@ impl Api {
     pub fn services(&self) -> impl Iterator<Item = &Arc<Service>> {
         self.node
             .chains()
-            .iter()
+            .into_iter()
             .flat_map(|chain| chain.services().rev())
     }
 

@@ -13,7 +13,7 @@ use crate::api::Servers;
 use crate::chain::dev::DevChain;
 use crate::chain::{ChainId, ChainParams, CoinNode};
 use crate::config::{Config, DEFAULT_ADMIN_LISTEN, DEFAULT_API_LISTEN};
-use crate::storage::{Database, Engine, Store};
+use crate::storage::{Database, Store};
 
 const CHAIN: ChainId = DevChain::CHAIN;
 const FIRST_BLOCKS: u64 = 10;
@@ -41,22 +41,14 @@ impl Dev {
         let mut miner = Miner::new(&chain, fastrand::u64(..));
         miner.mine(FIRST_BLOCKS, ACTIONS_PER_BLOCK);
         let coin_node = CoinNode::new(ChainParams::of(CHAIN), &chain.url(), chain.credentials());
+        let plan = ChainPlan {
+            coin_node: Some(coin_node),
+            ..ChainPlan::new(CHAIN)
+        };
         let config = Config {
-            data_dir: directory.path().into(),
             api_listen: self.api_listen,
-            api: Default::default(),
             admin_listen: self.admin_listen,
-            engine: Engine::Sqlite {
-                directory: directory.path().into(),
-            },
-            chains: vec![ChainPlan {
-                id: CHAIN,
-                coin_node: Some(coin_node),
-                sources: Vec::new(),
-                witnesses: None,
-                ledger: true,
-                genesis: None,
-            }],
+            ..Config::new(directory.path(), vec![plan])
         };
         let ledger = config.engine.store(CHAIN, Database::Indexer);
         let outcome = run::serve(&config, terminal, async move |_, servers| {

@@ -6,6 +6,7 @@ use super::logging::Terminal;
 use super::signals::Signals;
 use super::{ChainChoice, describe_height, print, progress};
 use crate::actors::{ChainPlan, Node};
+use crate::config::Config;
 use crate::probe::Probe;
 use crate::storage::{Claim, Database, Store, StoreError};
 
@@ -36,7 +37,11 @@ impl Reindex {
             .iter()
             .flat_map(|plan| plan.stores(&config.engine))
             .collect();
-        let claim = Claim::take(&config.data_dir, &stores).await?;
+        let config = Config {
+            engine: config.engine.clone(),
+            ..Config::new(&config.data_dir, plans)
+        };
+        let claim = Claim::take(&config.data_dir, &config.places()).await?;
 
         // Nothing is deleted until it is certain that each ledger can be rebuilt.
         let of = |database| {
@@ -59,7 +64,7 @@ impl Reindex {
         }
 
         let mut signals = Signals::catch()?;
-        let node = Node::start_claimed(claim, &config.engine, plans, Probe::default()).await?;
+        let node = Node::start_claimed(claim, &config, Probe::default()).await?;
         let progress = progress::show(node.health().clone(), terminal.clone());
         let outcome = signals.interrupt(node.health().at_tip()).await;
         drop(progress);

@@ -27,7 +27,7 @@ impl Rollback {
             chain.id
         );
         let stores: Vec<_> = chain.stores(&config.engine).collect();
-        let _claim = Claim::take(&config.data_dir, &stores).await?;
+        let _claim = Claim::take(&config.data_dir, &config.places()).await?;
         for store in &stores {
             store.expect_current().await?;
         }

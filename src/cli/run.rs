@@ -48,12 +48,7 @@ pub async fn serve(
     work: impl AsyncFnOnce(&Node, &Servers) -> anyhow::Result<()>,
 ) -> anyhow::Result<Option<()>> {
     let mut signals = Signals::catch()?;
-    let starting = Node::start(
-        &config.data_dir,
-        &config.engine,
-        config.chains.clone(),
-        Probe::default(),
-    );
+    let starting = Node::start(config, Probe::default());
     let Some(node) = signals.interrupt(starting).await.transpose()?.map(Arc::new) else {
         return Ok(None);
     };

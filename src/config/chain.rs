@@ -21,12 +21,10 @@ pub fn plan(
 ) -> Result<ChainPlan, Mistake> {
     let chain = section.get_ref();
     let mut plan = ChainPlan {
-        id: ChainId::new(*chain.coin.get_ref(), chain.network),
-        coin_node: None,
         ledger: chain.ledger.unwrap_or(true),
-        genesis: None,
         sources: sources::parse(&chain.follow, environment)?,
         witnesses: Some(sources::parse(&chain.witnesses, environment)?),
+        ..ChainPlan::new(ChainId::new(*chain.coin.get_ref(), chain.network))
     };
     if let Some(list) = chain
         .witnesses

@@ -19,7 +19,7 @@ use self::file::{File, Mistake, Secret, StorageSection};
 use crate::actors::ChainPlan;
 use crate::files;
 use crate::limits::CONFIG_BYTES;
-use crate::storage::Engine;
+use crate::storage::{Engine, Place};
 
 pub const DEFAULT_API_LISTEN: &str = "127.0.0.1:3006";
 pub const DEFAULT_ADMIN_LISTEN: &str = "127.0.0.1:3007";
@@ -38,6 +38,27 @@ pub struct Config {
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 impl Config {
+    /// A node on SQLite, with every default.
+    pub fn new(data_dir: &Path, chains: Vec<ChainPlan>) -> Self {
+        let address = |text: &str| text.parse().expect("a default is well-formed");
+        Self {
+            data_dir: data_dir.into(),
+            api_listen: address(DEFAULT_API_LISTEN),
+            api: ApiSettings::default(),
+            admin_listen: address(DEFAULT_ADMIN_LISTEN),
+            engine: Engine::Sqlite {
+                directory: data_dir.into(),
+            },
+            chains,
+        }
+    }
+
+    /// Every SQL database that the node writes.
+    pub fn places(&self) -> Vec<Place> {
+        let stores = self.chains.iter().flat_map(|it| it.stores(&self.engine));
+        stores.map(|store| store.place).collect()
+    }
+
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let text = files::read_text(path, CONFIG_BYTES)?;
         let directory = path.parent().unwrap_or(Path::new(""));

@@ -5,10 +5,13 @@
 
 mod mailbox;
 
+use std::sync::Arc;
+
 use ractor::RpcReplyPort;
 
 pub use mailbox::{Envelope, Gone, Mailbox, Pending};
 
+use crate::actors::supervisor::Child;
 use crate::chain::BlockRef;
 use crate::storage::changes::BlockDelta;
 use crate::storage::{Epoch, StoreError, Unwound};
@@ -47,6 +50,8 @@ pub struct CopyRequest {
 pub enum SupervisorMessage {
     /// A child's back-off is over.
     Start,
+    /// Supervise one more child, from now on.
+    Adopt(Arc<dyn Child>),
     /// Kill the named child and start it again at once. Answers whether there is such a child.
     Restart(String, RpcReplyPort<bool>),
 }

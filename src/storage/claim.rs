@@ -12,7 +12,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::registry::Value;
 use super::sql::Connection;
-use super::{Engine, Store, StoreError};
+use super::{Engine, Place, StoreError};
 use crate::backoff::Backoff;
 use crate::limits::LONGEST_RETRY;
 
@@ -26,16 +26,16 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// Claims the data directory, which it creates if need be, and those of the stores that are
+    /// Claims the data directory, which it creates if need be, and those of the places that are
     /// not in it. Waits for a database server that is down.
-    pub async fn take(data_dir: &Path, stores: &[Store]) -> Result<Self, StoreError> {
+    pub async fn take(data_dir: &Path, places: &[Place]) -> Result<Self, StoreError> {
         let directory = lock_directory(data_dir)?;
         let mut databases = Vec::new();
-        for store in stores {
-            if let Engine::MariaDb { server, .. } = &store.engine {
+        for place in places {
+            if let Engine::MariaDb { server, .. } = &place.engine {
                 let lock = DatabaseLock {
                     server: server.as_ref().clone(),
-                    store: store.clone(),
+                    place: place.clone(),
                 };
                 let session = lock.take_when_up().await?;
                 databases.push(AbortOnDropHandle::new(tokio::spawn(lock.keep(session))));
@@ -80,19 +80,19 @@ fn lock_directory(directory: &Path) -> Result<File, StoreError> {
 /// A MariaDB user lock, which lasts as long as the session that took it.
 struct DatabaseLock {
     server: MySqlConnectOptions,
-    store: Store,
+    place: Place,
 }
 
 impl DatabaseLock {
     async fn take(&self) -> Result<Connection, StoreError> {
         let mut session = Connection::mariadb(self.server.clone()).await?;
         // The second of patience is for the server to notice that a killed holder has gone.
-        let name = Value::Text(self.store.name.clone());
+        let name = Value::Text(self.place.name.clone());
         match session.scalar("SELECT GET_LOCK(?, 1)", [&name]).await? {
             Some(true) => Ok(session),
             _ => Err(StoreError::Refused(format!(
                 "cannot use {}: {IN_USE}",
-                self.store
+                self.place
             ))),
         }
     }
@@ -103,7 +103,7 @@ impl DatabaseLock {
             match self.take().await {
                 Err(StoreError::Unavailable(reason)) => {
                     if reported.as_ref() != Some(&reason) {
-                        tracing::warn!(database = %self.store, reason, "waiting for MariaDB");
+                        tracing::warn!(database = %self.place, reason, "waiting for MariaDB");
                     }
                     reported = Some(reason);
                     tokio::time::sleep(backoff.next_delay()).await;

@@ -2,27 +2,34 @@
 
 use super::registry::{Cell, Value};
 use super::sql::{Connection, Dialect};
-use super::{Database, Store, StoreError};
+use super::{Database, Place, StoreError};
 
 /// One script per engine. MariaDB cannot undo DDL, so its scripts must be safe to run again.
-struct Script {
-    sqlite: &'static str,
-    mariadb: &'static str,
+pub(super) struct Script {
+    pub sqlite: &'static str,
+    pub mariadb: &'static str,
 }
 
 macro_rules! script {
     ($path:literal) => {
-        Script {
-            sqlite: include_str!(concat!("../../migrations/sqlite/", $path)),
-            mariadb: include_str!(concat!("../../migrations/mariadb/", $path)),
+        $crate::storage::migrate::Script {
+            sqlite: include_str!(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/migrations/sqlite/",
+                $path
+            )),
+            mariadb: include_str!(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/migrations/mariadb/",
+                $path
+            )),
         }
     };
 }
 
 const BOOKKEEPING: Script = script!("store.sql");
 
-/// A database's schema version is the number of these that it has had.
-fn migrations(database: Database) -> &'static [Script] {
+pub(super) fn migrations(database: Database) -> &'static [Script] {
     match database {
         Database::Decoder => &[
             script!("decoder/0001_protocol.sql"),
@@ -48,11 +55,11 @@ impl Script {
     }
 }
 
-impl Store {
+impl Place {
     /// Creates or upgrades the database. The caller holds its claim.
     pub async fn migrate(&self) -> Result<(), StoreError> {
         let mut connection = self.create().await?;
-        let migrations = migrations(self.database);
+        let migrations = self.migrations;
         let version = self.schema_version(&mut connection).await?;
         if version != Some(migrations.len()) {
             connection
@@ -60,7 +67,7 @@ impl Store {
                 .await?;
             if version.is_none() {
                 BOOKKEEPING.run(&mut connection).await?;
-                let identity = self.identity().into_value();
+                let identity = self.identity.clone().into_value();
                 connection
                     .execute("INSERT INTO node_meta VALUES (1, ?, 0, 0, 0)", [&identity])
                     .await?;
@@ -82,7 +89,7 @@ impl Store {
             true => self.schema_version(&mut self.connect().await?).await?,
             false => None,
         };
-        let current = migrations(self.database).len();
+        let current = self.migrations.len();
         match version {
             Some(version) if version == current => Ok(()),
             Some(version) => Err(StoreError::Refused(format!(
@@ -120,9 +127,9 @@ impl Store {
         else {
             return Ok(None);
         };
-        let (expected, current) = (self.identity(), migrations(self.database).len());
+        let (expected, current) = (&self.identity, self.migrations.len());
         match usize::try_from(*version) {
-            _ if *identity != expected => refuse(format!(
+            _ if identity != expected => refuse(format!(
                 "holds the {identity:?}, not the {expected:?}. Move it away, or set another data_dir or storage.prefix"
             )),
             Ok(version) if version <= current => Ok(Some(version)),
@@ -131,14 +138,5 @@ impl Store {
                  Run the newer release that wrote it"
             )),
         }
-    }
-
-    fn identity(&self) -> String {
-        let origin = if self.is_copy { "followed " } else { "" };
-        format!(
-            "{origin}{} database of {}",
-            self.database.name(),
-            self.chain
-        )
     }
 }

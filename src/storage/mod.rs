@@ -2,6 +2,9 @@
 //!
 //! `registry`, `catalogue`, `changes` and `live` are plain data, which the pure core uses too.
 
+#[macro_use]
+mod migrate;
+
 pub mod catalogue;
 pub mod changes;
 mod claim;
@@ -9,7 +12,7 @@ mod decoded;
 mod error;
 mod ids;
 pub mod live;
-mod migrate;
+mod place;
 mod pool;
 mod reader;
 pub mod registry;
@@ -23,9 +26,10 @@ mod writer;
 pub use claim::Claim;
 pub use error::StoreError;
 pub use ids::LookupNames;
+pub use place::{Engine, Place};
 pub use pool::{ReadPool, View};
 pub use reader::Reader;
 pub use selection::{Ids, Selection};
-pub use store::{Database, Engine, Store};
+pub use store::{Database, Store};
 pub use undo::Restored;
 pub use writer::{Committed, Epoch, Unwound, Writer};

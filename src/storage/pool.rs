@@ -9,14 +9,14 @@ use tokio::time::timeout;
 
 use super::registry::Cell;
 use super::sql::Dialect;
-use super::{Reader, Store, StoreError};
+use super::{Place, Reader, StoreError};
 use crate::limits::{CIRCUIT_FAILURES, DATABASE_CONNECT_TIMEOUT};
 use crate::lock::Lock;
 
 /// Once the database has failed several times in a row, the circuit is open: reads fail at once,
 /// and only a `probe` that succeeds lets them through again.
 pub struct ReadPool {
-    store: Store,
+    place: Place,
     permits: Arc<Semaphore>,
     /// Replaced to disown the connections that are in use too.
     idle: Mutex<Idle>,
@@ -33,9 +33,9 @@ pub struct View {
 }
 
 impl ReadPool {
-    pub fn new(store: Store, connections: usize) -> Self {
+    pub fn new(place: Place, connections: usize) -> Self {
         Self {
-            store,
+            place,
             permits: Arc::new(Semaphore::new(connections)),
             idle: Mutex::default(),
             failures: AtomicU64::new(0),
@@ -69,7 +69,7 @@ impl ReadPool {
     }
 
     pub fn database_name(&self) -> &str {
-        &self.store.name
+        &self.place.name
     }
 
     async fn begin(&self) -> Result<View, StoreError> {
@@ -100,7 +100,7 @@ impl ReadPool {
         {
             return Ok(reader);
         }
-        let mut reader = self.store.reader().await?;
+        let mut reader = self.place.reader().await?;
         if reader.connection().dialect() == Dialect::Sqlite {
             // There are many of these connections, and a scan gains nothing from a cache.
             let small_cache = "PRAGMA cache_size = -1024";

@@ -121,12 +121,11 @@ impl Testnet {
             witnesses: witnesses.and(plan.witnesses.clone()),
             ..plan
         };
-        let (directory, engine) = (&site.config.data_dir, &site.config.engine);
-        let node = Arc::new(
-            Node::start(directory, engine, vec![plan], Probe::default())
-                .await
-                .unwrap(),
-        );
+        let config = xchaind::config::Config {
+            chains: vec![plan],
+            ..site.config.clone()
+        };
+        let node = Arc::new(Node::start(&config, Probe::default()).await.unwrap());
         let servers = Servers::start(&site.config, node.clone()).await.unwrap();
         Self {
             running: Running { node, servers },

@@ -223,8 +223,11 @@ async fn a_second_process_is_refused(backend: Backend) {
             .await;
     }
     if let Engine::MariaDb { .. } = site.config.engine {
-        let elsewhere =
-            Claim::take(&site.path().join("other"), &[site.store(Database::Indexer)]).await;
+        let elsewhere = Claim::take(
+            &site.path().join("other"),
+            &[site.store(Database::Indexer).place],
+        )
+        .await;
         assert!(elsewhere.is_err_and(|error| error.to_string().contains("already in use")));
     }
     drop(first);

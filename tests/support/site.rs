@@ -95,17 +95,7 @@ impl Site {
     }
 
     pub async fn start_probed(&self, probe: Probe) -> Arc<Node> {
-        let Config {
-            data_dir,
-            engine,
-            chains,
-            ..
-        } = &self.config;
-        Arc::new(
-            Node::start(data_dir, engine, chains.clone(), probe)
-                .await
-                .unwrap(),
-        )
+        Arc::new(Node::start(&self.config, probe).await.unwrap())
     }
 
     /// Runs a node until it is at the tip.
@@ -135,11 +125,7 @@ pub const RPC_PASSWORD: &str = "not-for-logs";
 
 impl Drop for Site {
     fn drop(&mut self) {
-        let Config { engine, chains, .. } = &self.config;
-        let stores: Vec<_> = chains
-            .iter()
-            .flat_map(|chain| chain.stores(engine))
-            .collect();
+        let stores = self.config.places();
         // Not waited for: a failed test's node may still hold a lock on the database.
         let (done, finished) = std::sync::mpsc::channel();
         std::thread::spawn(move || {

@@ -55,7 +55,7 @@ impl Service {
         Self {
             topic,
             feed: Feed::new(topic),
-            pool: ReadPool::new(store, snapshots + SPARE_CONNECTIONS),
+            pool: ReadPool::new(store.place, snapshots + SPARE_CONNECTIONS),
             validators: Mutex::default(),
             snapshots_served: AtomicU64::new(0),
             snapshots_rejected: AtomicU64::new(0),
