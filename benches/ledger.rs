@@ -8,6 +8,7 @@ use bitcoin::hashes::Hash;
 use xchaind::chain::{BlockRef, ChainId, ChainParams, Coin, Network, address};
 use xchaind::decoder::{DecodedBlock, DecodedTransaction};
 use xchaind::ledger::Ledger;
+use xchaind::ledger::hub::NoHub;
 use xchaind::ledger::traffic::Traffic;
 use xchaind::storage::changes::Changes;
 use xchaind::storage::registry::TableRow;
@@ -68,7 +69,7 @@ impl Bench {
         let start = Instant::now();
         let delta = self
             .ledger
-            .apply(&block)
+            .apply(&block, &mut NoHub)
             .expect("these actions are implemented");
         (start.elapsed(), delta.changes)
     }
@@ -161,7 +162,11 @@ fn mixed_traffic() -> Duration {
     }
     let (mut ledger, start) = (Ledger::new(CHAIN), Instant::now());
     for block in traffic.blocks() {
-        black_box(ledger.apply(block).expect("these actions are implemented"));
+        black_box(
+            ledger
+                .apply(block, &mut NoHub)
+                .expect("these actions are implemented"),
+        );
     }
     start.elapsed() / (BLOCKS * PER_BLOCK)
 }

@@ -10,7 +10,8 @@ use super::health::Role;
 use super::worker::{Next, Worker};
 use crate::chain::BlockRef;
 use crate::decoder::DecodedBlock;
-use crate::ledger::{Halt, Ledger};
+use crate::ledger::hub::NoHub;
+use crate::ledger::{Ledger, Unapplied};
 use crate::limits::{COMMIT_BYTES, LONGEST_RETRY, POLL_INTERVAL};
 use crate::messages::{Mailbox, Pending, Unwind, WriterRequest};
 use crate::probe::{Probe, Step};
@@ -224,14 +225,14 @@ impl ActionValidator {
 #[derive(Default)]
 struct Batch {
     deltas: Vec<BlockDelta>,
-    halt: Option<(BlockRef, Halt)>,
+    halt: Option<(BlockRef, Unapplied)>,
 }
 
 /// Applies blocks until they fill a transaction or one is refused.
 fn apply(ledger: &mut Ledger, blocks: &[DecodedBlock]) -> Batch {
     let (mut batch, mut bytes) = (Batch::default(), 0);
     for block in blocks {
-        match ledger.apply(block) {
+        match ledger.apply(block, &mut NoHub) {
             Ok(delta) => {
                 bytes += delta.changes.size_bytes();
                 batch.deltas.push(delta);

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::hash::{self, Hash, canonical_amount, leaf_of_fields};
-use crate::ledger::rules::minimum_stakes;
+use crate::chain::{ChainId, Coin, Network};
+use crate::ledger::rules::{Rules, minimum_stakes};
 use crate::protocol::Amount;
 use crate::protocol::collation::general_ci_cmp;
+use crate::protocol::signing::{Validator, ValidatorSet};
 
 const MAX_SOURCES: usize = 1_000;
 const MAX_KEYS_PER_SOURCE: usize = 64;
@@ -67,6 +69,14 @@ struct Member {
     weight: Amount,
 }
 
+/// What holds at one height. A pair is a source and a key.
+#[derive(Default)]
+struct Active<'a> {
+    weights: BTreeMap<&'a str, Amount>,
+    staked: BTreeMap<(&'a str, &'a str), Amount>,
+    delegated: BTreeSet<(&'a str, &'a str)>,
+}
+
 impl Grant {
     fn is_active(&self, height: u64) -> bool {
         self.activation_block <= height && self.deactivation_block.is_none_or(|end| end > height)
@@ -78,7 +88,53 @@ impl Grant {
 }
 
 impl StakeRows {
-    pub(super) fn set_at(&self, height: u64, is_capped: bool) -> StakeSet {
+    /// The set for a quorum of stake: every key of each source that stakes enough in all.
+    pub fn weighted_set(&self, network: Network, capability: &str, height: u64) -> ValidatorSet {
+        let Some(&minimum) = minimum_stakes().get(capability) else {
+            return ValidatorSet::default();
+        };
+        let gates = Rules::of(ChainId::new(Coin::Btc, network)).gates_at(height);
+        let set = self.set_at(height, gates.stake_cap);
+        let (holders, is_truncated) = set.holders(&minimum.into());
+        ValidatorSet {
+            validators: holders.into_iter().map(Member::validator).collect(),
+            is_truncated,
+        }
+    }
+
+    /// The set for a quorum of keys, in their order: those that are staked enough themselves, and
+    /// those delegated by a source that stakes enough. It is whole, even if marked as truncated.
+    pub fn key_set(&self, capability: &str, height: u64) -> ValidatorSet {
+        let Some(&minimum) = minimum_stakes().get(capability) else {
+            return ValidatorSet::default();
+        };
+        let Active {
+            weights,
+            staked,
+            delegated,
+        } = self.active(height);
+        let mut keys = BTreeMap::<&str, (Amount, &str)>::new();
+        for ((source, pubkey), amount) in &staked {
+            keys.entry(pubkey).or_insert((Amount::zero(), source)).0 += amount;
+        }
+        for (source, pubkey) in delegated {
+            let backing = (weights.get(source).cloned().unwrap_or_default(), source);
+            let best = keys.entry(pubkey).or_default();
+            *best = backing.max(best.clone());
+        }
+        keys.retain(|_, (weight, _)| *weight >= minimum.into());
+        let validator = |(pubkey, (weight, source)): (&str, (Amount, &str))| Validator {
+            pubkey: pubkey.into(),
+            source: source.into(),
+            weight: weight.to_fixed(Amount::COIN_PLACES),
+        };
+        ValidatorSet {
+            is_truncated: keys.len() >= MAX_MEMBERS,
+            validators: keys.into_iter().map(validator).collect(),
+        }
+    }
+
+    fn active(&self, height: u64) -> Active<'_> {
         let mut last_revoked: BTreeMap<(&str, &str), u64> = BTreeMap::new();
         for row in self
             .revocations
@@ -88,19 +144,32 @@ impl StakeRows {
             let last = last_revoked.entry((&row.source, &row.pubkey)).or_default();
             *last = row.action_index.max(*last);
         }
-        let (mut weights, mut pairs) = (BTreeMap::<&str, Amount>::new(), BTreeSet::new());
+        let mut active = Active::default();
         for stake in self.stakes.iter().filter(|it| it.grant.is_active(height)) {
-            *weights.entry(&stake.grant.source).or_default() +=
-                &stake.amount.round(Amount::COIN_PLACES);
+            let amount = stake.amount.round(Amount::COIN_PLACES);
+            *active.weights.entry(&stake.grant.source).or_default() += &amount;
             let stands = |pair: &_| last_revoked.get(pair) <= Some(&stake.action_index);
-            pairs.extend(stake.grant.pair().filter(stands));
+            if let Some(pair) = stake.grant.pair().filter(stands) {
+                *active.staked.entry(pair).or_default() += &amount;
+            }
         }
         let delegations = self.delegations.iter().filter(|it| it.is_active(height));
-        pairs.extend(delegations.filter_map(Grant::pair));
+        active.delegated.extend(delegations.filter_map(Grant::pair));
 
         let slashes = self.slashes.iter().filter(|it| it.block_index <= height);
         let slashed = BTreeSet::from_iter(slashes.map(|slash| slash.pubkey.as_str()));
-        pairs.retain(|(_, pubkey)| !slashed.contains(pubkey));
+        active.staked.retain(|(_, key), _| !slashed.contains(key));
+        active.delegated.retain(|(_, key)| !slashed.contains(key));
+        active
+    }
+
+    pub(super) fn set_at(&self, height: u64, is_capped: bool) -> StakeSet {
+        let Active {
+            weights,
+            staked,
+            delegated: mut pairs,
+        } = self.active(height);
+        pairs.extend(staked.into_keys());
         let mut members = Vec::from_iter(pairs.into_iter().filter_map(|(source, pubkey)| {
             Some(Member {
                 weight: weights.get(source)?.clone(),
@@ -115,6 +184,16 @@ impl StakeRows {
     }
 }
 
+impl Member {
+    fn validator(&self) -> Validator {
+        Validator {
+            pubkey: self.pubkey.clone(),
+            source: self.source.clone(),
+            weight: self.weight.to_fixed(Amount::COIN_PLACES),
+        }
+    }
+}
+
 impl StakeSet {
     /// The values of the tree, by key.
     pub fn leaves(&self) -> Result<BTreeMap<Hash, Hash>, String> {
@@ -122,7 +201,7 @@ impl StakeSet {
         for (capability, &minimum) in minimum_stakes() {
             let key = |pubkey| hash::key(&["XCHAIN_STK", pubkey, capability]);
             let (mut total, mut sources) = (Amount::zero(), BTreeSet::new());
-            for member in self.holders(&minimum.into()) {
+            for member in self.holders(&minimum.into()).0 {
                 let weight = canonical_amount(&member.weight.to_string())?;
                 let value = leaf_of_fields(&["STK", &member.source, &weight])?;
                 leaves.insert(key(&member.pubkey)?, value);
@@ -138,16 +217,18 @@ impl StakeSet {
         Ok(leaves)
     }
 
-    fn holders(&self, minimum: &Amount) -> Vec<&Member> {
+    /// Also whether a limit may have left a source out.
+    fn holders(&self, minimum: &Amount) -> (Vec<&Member>, bool) {
         let mut members = Vec::from_iter(self.members.iter().filter(|it| it.weight >= *minimum));
         if !self.is_capped {
             members.truncate(MAX_MEMBERS);
-            return members;
+            let is_full = members.len() == MAX_MEMBERS;
+            return (members, is_full);
         }
         // The caps count sources that differ only in case as one.
-        let sources = members.chunk_by(|a, b| general_ci_cmp(&a.source, &b.source).is_eq());
-        let kept = sources.take(MAX_SOURCES);
-        kept.flat_map(|keys| keys.iter().copied().take(MAX_KEYS_PER_SOURCE))
-            .collect()
+        let mut sources = members.chunk_by(|a, b| general_ci_cmp(&a.source, &b.source).is_eq());
+        let kept = sources.by_ref().take(MAX_SOURCES);
+        let kept = kept.flat_map(|keys| keys.iter().copied().take(MAX_KEYS_PER_SOURCE));
+        (kept.collect(), sources.next().is_some())
     }
 }

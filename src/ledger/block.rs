@@ -36,6 +36,10 @@ pub fn run(cx: &mut Context, block: &DecodedBlock, genesis: Option<&Genesis>) ->
     cx.sender = Sender::default();
     offers::expire(cx);
     actions::coinpay_expire::expire_overdue(cx);
+    let due = cx.hub.due(cx.height, cx.time);
+    if cx.certain(due)? != Default::default() {
+        return Err(cx.halt("the hub has rows due, which this node does not implement".into()));
+    }
     actions::dispenser_close::close_cancelled(cx);
     offers::markets::refresh(cx);
     Ok(())

@@ -3,6 +3,8 @@
 use indexmap::IndexSet;
 
 use super::entries::Booked;
+use super::hub::HubData;
+use super::inquiry::Inquiry;
 use super::rules::{Gates, Rules};
 use super::state::{Mark, OrderedMap, State};
 use super::verdict::{Check, Halt, Refusal};
@@ -70,6 +72,7 @@ enum Mention {
 
 pub struct Context<'a> {
     pub state: &'a mut State,
+    pub hub: Inquiry<'a>,
     pub rules: &'static Rules,
     pub gates: Gates,
     pub height: u64,
@@ -88,11 +91,18 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(state: &'a mut State, rules: &'static Rules, height: u64, time: u64) -> Self {
+    pub fn new(
+        state: &'a mut State,
+        hub: &'a mut dyn HubData,
+        rules: &'static Rules,
+        height: u64,
+        time: u64,
+    ) -> Self {
         Self {
             tip: state.tip.get(()).cloned().unwrap_or_default(),
             gates: rules.gates(height, time),
             state,
+            hub: Inquiry::new(hub),
             rules,
             height,
             time,
@@ -234,6 +244,14 @@ impl<'a> Context<'a> {
             Err(Refusal::Invalid(reason)) => Ok(format!("invalid: {reason}")),
             Err(Refusal::Undecidable(reason)) => Err(self.halt(reason.clone())),
         }
+    }
+
+    /// For work that has no status, and so cannot be invalid.
+    pub fn certain<T>(&self, outcome: Check<T>) -> Result<T, Halt> {
+        outcome.map_err(|refusal| match refusal {
+            Refusal::Invalid(reason) => self.halt(reason.into()),
+            Refusal::Undecidable(reason) => self.halt(reason),
+        })
     }
 
     pub fn valid(&mut self) -> String {

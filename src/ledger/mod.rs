@@ -3,6 +3,7 @@
 //! `docs/ledger.md` lists the actions and the verdicts that are this node's own.
 
 mod actions;
+mod attested;
 pub mod audit;
 mod block;
 mod checks;
@@ -12,6 +13,8 @@ mod escrow_journal;
 mod fees;
 pub mod genesis;
 pub mod hashes;
+pub mod hub;
+mod inquiry;
 mod lists;
 mod offers;
 mod roots;
@@ -28,10 +31,11 @@ use std::sync::Arc;
 pub use actions::{Support, layout_of, support};
 use context::Context;
 use genesis::Genesis;
+use hub::HubData;
 use roots::Trees;
 use rules::Rules;
 use state::State;
-pub use verdict::Halt;
+pub use verdict::{Halt, Unapplied};
 
 use crate::chain::ChainId;
 use crate::commitment::Commitment;
@@ -63,10 +67,24 @@ impl Ledger {
         Self { genesis, ..self }
     }
 
-    /// After a halt the state is partly changed, so the ledger must be dropped.
-    pub fn apply(&mut self, block: &DecodedBlock) -> Result<BlockDelta, Halt> {
-        let mut cx = Context::new(&mut self.state, self.rules, block.block.height, block.time);
-        block::run(&mut cx, block, self.genesis.as_deref())?;
+    /// After an error the state is partly changed, so the ledger must be dropped.
+    pub fn apply(
+        &mut self,
+        block: &DecodedBlock,
+        hub: &mut dyn HubData,
+    ) -> Result<BlockDelta, Unapplied> {
+        let mut cx = Context::new(
+            &mut self.state,
+            hub,
+            self.rules,
+            block.block.height,
+            block.time,
+        );
+        let outcome = block::run(&mut cx, block, self.genesis.as_deref());
+        if let Some(failure) = cx.hub.failure.take() {
+            return Err(failure.into());
+        }
+        outcome?;
         Ok(BlockDelta {
             block: block.block,
             parent: block.parent,

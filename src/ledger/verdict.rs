@@ -2,6 +2,18 @@
 
 use std::borrow::Cow;
 
+use super::hub::HubUnavailable;
+
+/// Why a block was not applied.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unapplied {
+    #[error(transparent)]
+    Halt(#[from] Halt),
+    /// The same block may be tried again.
+    #[error(transparent)]
+    Hub(#[from] HubUnavailable),
+}
+
 /// Why the chain stops before a block.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("halted before block {height}: {reason}")]

@@ -7,5 +7,6 @@ mod amount;
 pub mod collation;
 pub mod js;
 pub mod names;
+pub mod signing;
 
 pub use amount::Amount;

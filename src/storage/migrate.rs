@@ -41,6 +41,7 @@ pub(super) fn migrations(database: Database) -> &'static [Script] {
             script!("indexer/0002_ledger_state.sql"),
             script!("indexer/0003_commitment.sql"),
             script!("indexer/0004_serving.sql"),
+            script!("indexer/0005_hub_data.sql"),
         ],
     }
 }

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use xchaind::chain::ChainId;
 use xchaind::decoder::DecodedBlock;
+use xchaind::ledger::hub::NoHub;
 use xchaind::ledger::scenario::{Outcome, Scenario};
-use xchaind::ledger::{Halt, Ledger};
+use xchaind::ledger::{Halt, Ledger, Unapplied};
 use xchaind::storage::changes::Changes;
 use xchaind::storage::registry::{Row, Scope, Table, TableRow, Value};
 
@@ -52,13 +53,20 @@ impl Tables {
     }
 }
 
+pub fn halt(error: Unapplied) -> Halt {
+    match error {
+        Unapplied::Halt(halt) => halt,
+        Unapplied::Hub(failure) => panic!("{failure}"),
+    }
+}
+
 pub fn run<'a>(
     mut ledger: Ledger,
     blocks: impl IntoIterator<Item = &'a DecodedBlock>,
 ) -> Result<Tables, Halt> {
     let mut tables = Tables::default();
     for block in blocks {
-        tables.apply(&ledger.apply(block)?.changes);
+        tables.apply(&ledger.apply(block, &mut NoHub).map_err(halt)?.changes);
     }
     Ok(tables)
 }

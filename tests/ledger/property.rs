@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use xchaind::decoder::DecodedBlock;
 use xchaind::ledger::audit::{Audit, StoredRows};
+use xchaind::ledger::hub::NoHub;
 use xchaind::ledger::traffic::Traffic;
 use xchaind::ledger::{Ledger, support};
 use xchaind::protocol::Amount;
@@ -156,7 +157,7 @@ fn a_ledger_loaded_from_its_rows_goes_on_as_one_that_never_stopped() {
         }
         ledger.settle().unwrap();
         run.iter()
-            .for_each(|block| tables.apply(&ledger.apply(block).unwrap().changes));
+            .for_each(|block| tables.apply(&ledger.apply(block, &mut NoHub).unwrap().changes));
     }
     assert!(tables == undisturbed);
 }

@@ -7,13 +7,14 @@ use bitcoin::BlockHash;
 use bitcoin::hashes::Hash;
 use xchaind::chain::{BlockRef, ChainId, ChainParams, address};
 use xchaind::decoder::{DecodedBlock, DecodedOutput, DecodedTransaction};
+use xchaind::ledger::hub::NoHub;
 use xchaind::ledger::rules::Rules;
 use xchaind::ledger::{Halt, Ledger};
 use xchaind::storage::changes::Changes;
 use xchaind::storage::registry::TableRow;
 use xchaind::storage::registry::indexer::{Action, IndexAddress, IndexTicker};
 
-use crate::memory::{BTC_REGTEST, Tables};
+use crate::memory::{BTC_REGTEST, Tables, halt};
 
 const PEOPLE: [&str; 5] = ["{alice}", "{bob}", "{carol}", "{dave}", "{erin}"];
 const BLOCK_SECONDS: u64 = 10;
@@ -107,7 +108,7 @@ impl Story {
             time: self.time,
             transactions: transactions.iter().enumerate().map(transaction).collect(),
         };
-        let changes = self.ledger.apply(&block)?.changes;
+        let changes = self.ledger.apply(&block, &mut NoHub).map_err(halt)?.changes;
         self.tables.apply(&changes);
         (self.height, self.time) = (height + 1, self.time + BLOCK_SECONDS);
         let statuses = self

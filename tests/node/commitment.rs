@@ -4,6 +4,7 @@ use xchaind::chain::dev::DevChain;
 use xchaind::chain::{ChainParams, address};
 use xchaind::decoder::DecodedBlock;
 use xchaind::ledger::Ledger;
+use xchaind::ledger::hub::NoHub;
 use xchaind::ledger::traffic::Traffic;
 use xchaind::probe::Probe;
 use xchaind::storage::{Database, Writer};
@@ -33,7 +34,9 @@ fn blocks() -> Vec<DecodedBlock> {
 }
 
 async fn commit(writer: &mut Writer, ledger: &mut Ledger, blocks: &[DecodedBlock]) {
-    let deltas = blocks.iter().map(|block| ledger.apply(block).unwrap());
+    let deltas = blocks
+        .iter()
+        .map(|block| ledger.apply(block, &mut NoHub).unwrap());
     writer.commit(deltas.collect()).await.unwrap();
 }
 

@@ -7,6 +7,7 @@ use bitcoin::hashes::Hash;
 use xchaind::chain::{BlockRef, ChainId, ChainParams, Coin, Network, address};
 use xchaind::decoder::{DecodedBlock, DecodedTransaction};
 use xchaind::ledger::Ledger;
+use xchaind::ledger::hub::NoHub;
 use xchaind::probe::Probe;
 use xchaind::storage::Store;
 use xchaind::storage::changes::BlockDelta;
@@ -75,7 +76,7 @@ impl History {
             time: 1_600_000_000 + height * 600,
             transactions,
         };
-        self.ledger.apply(&block).unwrap()
+        self.ledger.apply(&block, &mut NoHub).unwrap()
     }
 
     /// On regtest an ISSUE has a fee from the first block.

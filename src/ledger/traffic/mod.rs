@@ -9,6 +9,7 @@ use bitcoin::hashes::Hash;
 use fastrand::Rng;
 
 use super::Ledger;
+use super::hub::NoHub;
 use crate::chain::{BlockRef, ChainId};
 use crate::decoder::{DecodedBlock, DecodedOutput, DecodedTransaction};
 use crate::protocol::Amount;
@@ -164,7 +165,7 @@ impl Traffic {
 
 fn apply(ledger: &mut Ledger, block: &DecodedBlock) {
     ledger
-        .apply(block)
+        .apply(block, &mut NoHub)
         .expect("generated actions never halt a regtest chain");
 }
 

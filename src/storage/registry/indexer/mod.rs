@@ -3,9 +3,11 @@
 pub mod commitment;
 mod data;
 mod dispensers;
+pub mod hub;
 mod journal;
 mod names;
 mod orders;
+pub mod staking;
 pub mod state;
 mod swaps;
 mod tokens;
@@ -22,8 +24,8 @@ pub use journal::{
     Transaction,
 };
 pub use names::{
-    IndexAction, IndexAddress, IndexCoin, IndexFiat, IndexMemo, IndexMimeType, IndexStatus,
-    IndexTicker, IndexTransaction,
+    IndexAction, IndexAddress, IndexCoin, IndexFiat, IndexMemo, IndexMimeType, IndexPubkey,
+    IndexStatus, IndexTicker, IndexTransaction,
 };
 pub use orders::{
     Coinpay, CoinpayExpire, CoinpayObligation, CoinpayStatus, Market, Order, OrderCancel,
@@ -46,6 +48,8 @@ pub static TABLES: LazyLock<Vec<&Table>> = LazyLock::new(|| {
         orders::TABLES,
         swaps::TABLES,
         dispensers::TABLES,
+        staking::TABLES,
+        hub::TABLES,
         state::TABLES,
         commitment::TABLES,
     ];

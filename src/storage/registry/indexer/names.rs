@@ -46,6 +46,12 @@ crate::storage::registry::tables! {
         name: Option<String> = Text(250),
     }
 
+    /// The keys that validators sign with.
+    IndexPubkey in "index_pubkeys", Permanent => {
+        id: u64 = Int,
+        pubkey: String = Text(64),
+    }
+
     IndexMimeType in "index_mime_types", Permanent => {
         id: u64 = Int,
         r#type: String = Text(255),

@@ -236,6 +236,11 @@ words! {
 
     /// Where a dispenser's price comes from.
     Pricing { Fixed = "fixed", Fiat = "fiat", Oracle = "oracle", }
+
+    GrantKind { Stake = "stake", Delegation = "delegation", Revocation = "revocation", }
+
+    /// Whether a match has its quorum. An orphan has, but names an action that is no such offer.
+    Standing { Unsigned = "unsigned", Signed = "signed", Orphan = "orphan", }
 }
 
 /// Address or tick ids, ascending and cheap to share.
