@@ -6,6 +6,7 @@ mod following;
 mod gate;
 mod limiter;
 mod metrics;
+pub mod openapi;
 mod public;
 mod records;
 mod reply;
