@@ -22,3 +22,4 @@ pub mod storage;
 pub mod sync;
 mod task;
 mod tls;
+pub mod utxo;

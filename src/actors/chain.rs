@@ -1,23 +1,32 @@
 //! One chain's tree, and what its actors share: addresses, stores and feeds, but no chain data.
 
 use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
+
+use tokio::sync::broadcast;
 
 use super::action_validator::ActionValidator;
 use super::block_poller::BlockPoller;
 use super::follower::Follower;
 use super::health::{ChainHealth, Health, Role, TreeName};
 use super::ledger_writer::LedgerWriter;
+use super::mempool_watcher::MempoolWatcher;
 use super::reorg_handler::ReorgHandler;
 use super::replica_writer::ReplicaWriter;
 use super::supervisor::Child;
 use super::sync_peer::SyncPeer;
 use super::tree::{Host, Tree};
+use super::utxo_tracker::UtxoTracker;
 use super::worker::child;
 use crate::chain::{ChainId, CoinNode};
+use crate::decoder::MempoolNews;
 use crate::ledger::genesis::Genesis;
+use crate::limits::utxo::MEMPOOL_NEWS;
 use crate::messages::{CopyRequest, Mailbox, Unwind, WriterRequest};
 use crate::probe::Probe;
+use crate::storage::utxo::UtxoSet;
 use crate::storage::{Committed, Database, Engine, Store, StoreError, Unwound, Writer};
 use crate::sync::client::Source;
 use crate::sync::{Feed, Service};
@@ -34,6 +43,14 @@ pub struct ChainPlan {
     pub sources: Vec<Source>,
     /// `None` for a chain that is made up, whose blocks need no witness whatever their date.
     pub witnesses: Option<Vec<Source>>,
+    /// Runs only beside a coin node.
+    pub utxo: Option<UtxoPlan>,
+}
+
+#[derive(Clone)]
+pub struct UtxoPlan {
+    pub listen: SocketAddr,
+    pub directory: PathBuf,
 }
 
 impl ChainPlan {
@@ -46,6 +63,7 @@ impl ChainPlan {
             genesis: None,
             sources: Vec::new(),
             witnesses: None,
+            utxo: None,
         }
     }
 
@@ -76,17 +94,24 @@ pub struct Chain {
     engine: Engine,
     tree: Arc<Tree>,
     services: [Arc<Service>; 2],
+    utxo_set: Option<Arc<UtxoSet>>,
+    pub(super) mempool_news: broadcast::Sender<Arc<MempoolNews>>,
     pub(super) poller: Mailbox<Unwind>,
     pub(super) validator: Mailbox<Unwind>,
     pub(super) writer: Mailbox<WriterRequest>,
     pub(super) replica_writer: Mailbox<CopyRequest>,
     pub(super) reorg_handler: Mailbox<Infallible>,
     pub(super) sync_peer: Mailbox<Infallible>,
+    pub(super) utxo_tracker: Mailbox<Infallible>,
+    pub(super) mempool_watcher: Mailbox<Infallible>,
 }
 
 impl Chain {
     pub(super) fn new(plan: ChainPlan, engine: Engine, health: Health, probe: Probe) -> Self {
+        let utxo = plan.coin_node.as_ref().and(plan.utxo.as_ref());
         Self {
+            utxo_set: utxo.map(|utxo| UtxoSet::new(plan.id, utxo.directory.clone())),
+            mempool_news: broadcast::Sender::new(MEMPOOL_NEWS),
             services: Database::ALL.map(|it| Arc::new(Service::new(plan.store(&engine, it)))),
             tree: Tree::new(TreeName::Coin(plan.id), health, probe),
             plan,
@@ -97,6 +122,8 @@ impl Chain {
             replica_writer: Mailbox::new(Role::LedgerWriter.name()),
             reorg_handler: Mailbox::new(Role::ReorgHandler.name()),
             sync_peer: Mailbox::new(Role::SyncPeer.name()),
+            utxo_tracker: Mailbox::new(Role::UtxoTracker.name()),
+            mempool_watcher: Mailbox::new(Role::MempoolWatcher.name()),
         }
     }
 
@@ -115,6 +142,15 @@ impl Chain {
     /// Of the databases that the chain has.
     pub fn services(&self) -> impl DoubleEndedIterator<Item = &Arc<Service>> {
         self.plan.databases().iter().map(|it| self.service(*it))
+    }
+
+    pub fn utxo_set(&self) -> Option<&Arc<UtxoSet>> {
+        self.utxo_set.as_ref()
+    }
+
+    /// Each change is sent after its commit. A listener that lags misses some, and is told so.
+    pub fn mempool_news(&self) -> broadcast::Receiver<Arc<MempoolNews>> {
+        self.mempool_news.subscribe()
     }
 
     /// Kills an actor where it stands, and returns once it is back. `false` if there is none such.
@@ -146,6 +182,12 @@ impl Chain {
         actors.push(child::<ReorgHandler>(self));
         actors.extend(plan.coin_node.as_ref().map(|_| child::<BlockPoller>(self)));
         actors.push(child::<SyncPeer>(self));
+        actors.extend(self.utxo_set().map(|_| child::<UtxoTracker>(self)));
+        actors.extend(
+            plan.coin_node
+                .as_ref()
+                .map(|_| child::<MempoolWatcher>(self)),
+        );
         actors
     }
 

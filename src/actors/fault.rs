@@ -14,6 +14,12 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// The block-poller halts on a coin node that is unusable. Other actors only wait for its
+    /// repair, so that one restart is enough afterwards.
+    pub fn aside(error: NodeError) -> Self {
+        Self::Wait(error.to_string())
+    }
+
     /// A follower has nothing to rebuild from.
     pub fn of_copy(error: StoreError) -> Self {
         match error {

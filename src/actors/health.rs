@@ -47,6 +47,8 @@ pub enum Role {
     ReorgHandler,
     BlockPoller,
     SyncPeer,
+    UtxoTracker,
+    MempoolWatcher,
 }
 
 impl Role {
@@ -57,6 +59,8 @@ impl Role {
             Self::ReorgHandler => "reorg-handler",
             Self::BlockPoller => "block-poller",
             Self::SyncPeer => "sync-peer",
+            Self::UtxoTracker => "utxo-tracker",
+            Self::MempoolWatcher => "mempool-watcher",
         }
     }
 }
@@ -115,10 +119,11 @@ pub struct TreeHealth {
 /// What the worst off of the actors is doing, unless all are running.
 fn trouble(actors: &Actors) -> Option<String> {
     let troubled = actors.iter().filter(|(_, it)| it.state != State::Running);
-    let (role, ActorHealth { state, .. }) = troubled.max_by_key(|(_, actor)| {
+    let (role, ActorHealth { state, .. }) = troubled.max_by_key(|(role, actor)| {
         (
             matches!(actor.state, State::Halted(_)),
             actor.state.reason().is_some(),
+            !matches!(role, Role::UtxoTracker | Role::MempoolWatcher),
         )
     })?;
     let reason = state.reason().map(|reason| format!(": {reason}"));
@@ -149,6 +154,9 @@ pub struct ChainHealth {
     pub is_follower: bool,
     pub decoder: StoreHealth,
     pub ledger: StoreHealth,
+    pub utxo: Option<StoreHealth>,
+    /// After the last whole pass.
+    pub mempool_transactions: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -189,7 +197,8 @@ impl ChainHealth {
         match role {
             Role::LedgerWriter | Role::ActionValidator => self.ledger.tip.map(|tip| tip.height),
             Role::ReorgHandler | Role::BlockPoller => self.decoder.tip.map(|tip| tip.height),
-            _ if role == Role::SyncPeer => self.height(),
+            Role::SyncPeer => self.height(),
+            Role::MempoolWatcher => self.coin_node.map(|tip| tip.best.height),
             _ => self.actors.get(&role)?.height,
         }
     }
@@ -230,6 +239,9 @@ impl ChainHealth {
         };
         if self.databases().iter().any(|it| is_behind(self.store(*it))) {
             return Some("catching up".into());
+        }
+        if self.utxo.as_ref().is_some_and(is_behind) {
+            return Some(format!("{} is catching up", Role::UtxoTracker.name()));
         }
         let syncing = self.coin_node.is_some_and(|tip| {
             tip.headers > tip.best.height || (tip.initial_download && network != Network::Regtest)

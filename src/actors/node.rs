@@ -122,6 +122,9 @@ impl Node {
             for chain in self.chains.iter() {
                 chain.services().for_each(|service| service.shut_down());
             }
+            for set in self.chains.iter().filter_map(|chain| chain.utxo_set()) {
+                set.close().await;
+            }
             for place in &self.places {
                 if let Err(error) = place.tidy().await {
                     tracing::debug!(%error, "the next start will tidy up");

@@ -13,8 +13,7 @@ use super::Chain;
 use super::fault::Fault;
 use super::health::Role;
 use super::worker::{Next, Worker};
-use crate::chain::{BlockRef, CoinNode};
-use crate::limits::FORK_SEARCH_BLOCKS;
+use crate::chain::{BlockRef, CoinNode, ForkSearch};
 use crate::messages::{Mailbox, Unwind};
 use crate::probe::{Probe, Step};
 use crate::storage::{Database, Reader};
@@ -81,8 +80,6 @@ impl ReorgHandler {
         Ok(())
     }
 
-    /// The lowest stored block at whose height upstream has another. An upstream that is merely
-    /// shorter has none.
     async fn first_stale(
         &self,
         database: Database,
@@ -92,29 +89,15 @@ impl ReorgHandler {
         let Some(ours) = store.tip().await? else {
             return Ok(None);
         };
-        let mut top = upstream
-            .height()
-            .await?
-            .map(|theirs| theirs.min(ours.height));
-        let (mut stale, mut span) = (None, 8);
-        while let Some(highest) = top {
-            let heights = highest.saturating_sub(span - 1)..=highest;
+        let Some(theirs) = upstream.height().await? else {
+            return Ok(None);
+        };
+        let mut search = ForkSearch::down_from(theirs.min(ours.height));
+        while let Some(heights) = search.heights() {
             let stored = store.blocks(heights.clone()).await?;
-            let Some(lowest) = stored.first().map(|block| block.height) else {
-                break;
-            };
-            let hashes = upstream.hashes(lowest..=highest).await?;
-            for (block, hash) in stored.into_iter().zip(hashes).rev() {
-                match hash {
-                    Some(hash) if hash == block.hash => return Ok(stale),
-                    Some(_) => stale = Some(block),
-                    None => {}
-                }
-            }
-            top = lowest.checked_sub(1);
-            span = FORK_SEARCH_BLOCKS.min(span * 4);
+            search.compare(stored, upstream.hashes(heights).await?);
         }
-        Ok(stale)
+        Ok(search.first_stale())
     }
 
     async fn order(&self, actor: &Mailbox<Unwind>, first: BlockRef) -> Result<(), Fault> {

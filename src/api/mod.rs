@@ -1,4 +1,4 @@
-//! The two HTTP listeners: the public API, and the admin routes.
+//! The HTTP listeners: the public API, the admin routes, and each UTXO tracker's.
 
 mod admin;
 mod checkpoints;
@@ -16,6 +16,7 @@ mod status;
 mod subscribe;
 mod token;
 mod transparency;
+mod utxo;
 mod validators;
 
 use std::net::SocketAddr;
@@ -36,7 +37,10 @@ pub struct Servers {
     pub api: SocketAddr,
     pub admin: SocketAddr,
     pub token_file: PathBuf,
+    /// In the order of the chains that have a tracker.
+    pub utxo: Vec<SocketAddr>,
     _tasks: [AbortOnDropHandle<()>; 2],
+    _trackers: Vec<AbortOnDropHandle<()>>,
 }
 
 impl Servers {
@@ -47,6 +51,11 @@ impl Servers {
         let patience = config.api.client_timeout;
         let api = Listener::bind(config.api_listen, "api.listen", patience).await?;
         let admin = Listener::bind(config.admin_listen, "admin.listen", patience).await?;
+        let mut trackers = Vec::new();
+        for chain in node.chains() {
+            trackers.extend(utxo::start(chain, &config.api).await?);
+        }
+        let (utxo, _trackers) = trackers.into_iter().unzip();
         let public = Arc::new(Api {
             node: node.clone(),
             gate: Gate::new(config.api.clone()),
@@ -56,6 +65,8 @@ impl Servers {
             api: api.address,
             admin: admin.address,
             token_file,
+            utxo,
+            _trackers,
             _tasks: [
                 api.serve(public::routes(public.clone()), move |peer| {
                     public.gate.connect(peer)

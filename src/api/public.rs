@@ -217,7 +217,7 @@ fn no_route() -> Refusal {
     Refusal::not_found("there is no such route")
 }
 
-async fn read_body(
+pub async fn read_body(
     body: impl Stream<Item = Result<impl Buf, warp::Error>>,
 ) -> Result<Vec<u8>, Refusal> {
     let reading = async {

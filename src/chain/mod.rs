@@ -4,11 +4,13 @@ pub mod address;
 pub mod block;
 pub mod dev;
 mod feed;
+mod fork;
 mod id;
 mod node;
 pub mod params;
 
-pub use feed::{BlockFeed, BlockStream, Fed};
+pub use feed::{BatchStream, BlockFeed, BlockStream, Fed, decode_mempool};
+pub use fork::ForkSearch;
 pub use id::{BlockRef, ChainId, Coin, Network};
 pub use node::{CoinNode, Credentials, NodeError, NodeTip};
 pub use params::ChainParams;

@@ -8,11 +8,12 @@ use anyhow::Context;
 use super::logging::Terminal;
 use super::traffic::Miner;
 use super::{print, run};
-use crate::actors::ChainPlan;
+use crate::actors::{ChainPlan, UtxoPlan};
 use crate::api::Servers;
 use crate::chain::dev::DevChain;
 use crate::chain::{ChainId, ChainParams, CoinNode};
-use crate::config::{Config, DEFAULT_ADMIN_LISTEN, DEFAULT_API_LISTEN};
+use crate::config::{Config, DEFAULT_ADMIN_LISTEN, DEFAULT_API_LISTEN, DEFAULT_UTXO_LISTEN};
+use crate::storage::utxo::UtxoSet;
 use crate::storage::{Database, Store};
 
 const CHAIN: ChainId = DevChain::CHAIN;
@@ -29,6 +30,9 @@ pub struct Dev {
     /// Where the admin routes listen
     #[arg(long, default_value = DEFAULT_ADMIN_LISTEN, value_name = "ADDRESS")]
     admin_listen: SocketAddr,
+    /// Where the UTXO tracker listens [default: 127.0.0.1:3001, or any free port if --api-listen is given]
+    #[arg(long, value_name = "ADDRESS")]
+    utxo_listen: Option<SocketAddr>,
 }
 
 impl Dev {
@@ -40,9 +44,14 @@ impl Dev {
             .context("cannot start the built-in chain")?;
         let mut miner = Miner::new(&chain, fastrand::u64(..));
         miner.mine(FIRST_BLOCKS, ACTIONS_PER_BLOCK);
+        miner.announce(ACTIONS_PER_BLOCK);
         let coin_node = CoinNode::new(ChainParams::of(CHAIN), &chain.url(), chain.credentials());
         let plan = ChainPlan {
             coin_node: Some(coin_node),
+            utxo: Some(UtxoPlan {
+                listen: self.utxo_listen()?,
+                directory: UtxoSet::directory(directory.path(), CHAIN),
+            }),
             ..ChainPlan::new(CHAIN)
         };
         let config = Config {
@@ -67,13 +76,25 @@ impl Dev {
                 };
                 // After a reorg the generator replays its history, which must not hold up signals.
                 let mining = tokio::task::spawn_blocking(move || {
-                    miner.reorg(depth, depth + 1, ACTIONS_PER_BLOCK);
+                    // Without a reorg, the block's actions are those that wait in the mempool.
+                    let actions = if is_reorg_due { ACTIONS_PER_BLOCK } else { 0 };
+                    miner.reorg(depth, depth + 1, actions);
+                    miner.announce(ACTIONS_PER_BLOCK);
                     miner
                 });
                 miner = mining.await.context("the built-in chain failed")?;
             }
         });
         outcome.await.map(drop)
+    }
+
+    /// Whoever moves the API does so to run beside another node, which may have our port too.
+    fn utxo_listen(&self) -> anyhow::Result<SocketAddr> {
+        let mut usual: SocketAddr = DEFAULT_UTXO_LISTEN.parse()?;
+        if self.api_listen != DEFAULT_API_LISTEN.parse()? {
+            usual.set_port(0);
+        }
+        Ok(self.utxo_listen.unwrap_or(usual))
     }
 }
 
@@ -83,10 +104,11 @@ fn greeting(
         api,
         admin,
         token_file,
+        utxo,
         ..
     }: &Servers,
 ) -> String {
-    let token = token_file.display();
+    let (token, utxo, account) = (token_file.display(), utxo[0], DevChain::address(0));
     format!(
         "
 xchaind is running a built-in {CHAIN} chain: a block every {BLOCK_INTERVAL:?}, and a reorg now and then.
@@ -95,6 +117,7 @@ xchaind is running a built-in {CHAIN} chain: a block every {BLOCK_INTERVAL:?}, a
   Readiness      http://{admin}/readyz
   Metrics        http://{admin}/metrics
   Live blocks    ws://{api}/subscribe/indexer/bitcoin/regtest
+  An address     http://{utxo}/info/{account}
   The ledger     {ledger}
   Admin token    {token}
 

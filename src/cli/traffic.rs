@@ -33,6 +33,15 @@ impl Miner {
         self.reorg(0, blocks, actions_each)
     }
 
+    /// Puts the next block's actions in the mempool.
+    pub fn announce(&mut self, actions: usize) {
+        let height = self.chain.tip().height + 1;
+        for _ in 0..actions {
+            let transaction = self.transaction(height);
+            self.chain.submit(&transaction);
+        }
+    }
+
     /// Replaces the top `depth` blocks in one step.
     pub fn reorg(&mut self, depth: u64, blocks: u64, actions_each: usize) -> BlockRef {
         let first = self.chain.tip().height.saturating_sub(depth) + 1;

@@ -7,12 +7,13 @@ use toml::Spanned;
 use url::Url;
 
 use super::file::{ChainSection, Mistake};
-use super::{Environment, secret, sources};
-use crate::actors::ChainPlan;
+use super::{DEFAULT_UTXO_LISTEN, Environment, listen, secret, sources};
+use crate::actors::{ChainPlan, UtxoPlan};
 use crate::chain::{ChainId, ChainParams, CoinNode, Credentials};
 use crate::files;
 use crate::ledger::genesis::Genesis;
 use crate::limits::GENESIS_BYTES;
+use crate::storage::utxo::UtxoSet;
 
 pub fn plan(
     section: &Spanned<ChainSection>,
@@ -66,6 +67,24 @@ pub fn plan(
         return Err(Mistake::at(section, Genesis::what_to_get(plan.id)));
     }
     Ok(plan)
+}
+
+pub fn utxo(
+    section: &ChainSection,
+    plan: &ChainPlan,
+    data_dir: &Path,
+) -> Result<Option<UtxoPlan>, Mistake> {
+    match &section.utxo_listen {
+        None => Ok(None),
+        Some(address) if plan.coin_node.is_none() => Err(Mistake::at(
+            address,
+            "the tracker reads whole blocks from a coin node, so it needs rpc_url and not follow",
+        )),
+        Some(address) => Ok(Some(UtxoPlan {
+            listen: listen(Some(address.clone()), DEFAULT_UTXO_LISTEN)?,
+            directory: UtxoSet::directory(data_dir, plan.id),
+        })),
+    }
 }
 
 fn coin_node(

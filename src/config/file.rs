@@ -65,6 +65,7 @@ pub struct ChainSection {
     pub rpc_cookie_file: Option<Spanned<PathBuf>>,
     pub ledger: Option<bool>,
     pub genesis_file: Option<Spanned<PathBuf>>,
+    pub utxo_listen: Option<Spanned<String>>,
     pub follow: Option<SourceList>,
     pub witnesses: Option<SourceList>,
 }

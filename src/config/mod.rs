@@ -23,6 +23,7 @@ use crate::storage::{Engine, Place};
 
 pub const DEFAULT_API_LISTEN: &str = "127.0.0.1:3006";
 pub const DEFAULT_ADMIN_LISTEN: &str = "127.0.0.1:3007";
+pub const DEFAULT_UTXO_LISTEN: &str = "127.0.0.1:3001";
 
 /// Not `Debug`: it holds passwords.
 #[derive(Clone)]
@@ -80,7 +81,8 @@ impl Config {
         let data_dir = directory.join(file.data_dir.unwrap_or_else(|| "data".into()));
         let mut chains: Vec<ChainPlan> = Vec::new();
         for section in &file.chain {
-            let chain = chain::plan(section, directory, environment)?;
+            let mut chain = chain::plan(section, directory, environment)?;
+            chain.utxo = chain::utxo(section.get_ref(), &chain, &data_dir)?;
             if chains.iter().any(|other| other.id == chain.id) {
                 return Err(Mistake::at(
                     &section.get_ref().coin,

@@ -9,12 +9,14 @@ pub mod carrier;
 pub mod commands;
 mod dispensers;
 mod effects;
+mod mempool;
 mod output;
 mod rows;
 mod scan;
 mod script;
 mod state;
 
+pub use mempool::{MempoolAction, MempoolNews, Unconfirmed};
 pub use output::{DecodedBlock, DecodedOutput, DecodedTransaction};
 pub use scan::ScannedBlock;
 pub use state::Decoder;

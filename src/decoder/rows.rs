@@ -8,13 +8,13 @@ use super::effects::Effects;
 use super::scan::Candidate;
 use super::script::split;
 use super::state::Decoder;
-use crate::chain::{address, block};
+use crate::chain::{ChainParams, address, block};
 use crate::storage::changes::Changes;
 use crate::storage::registry::decoder::{Dispenser, Transaction, TransactionOutput};
+use crate::utxo::Coins;
 
 /// Added to the `vout` of a fee that the commit transaction paid, to tell it from the reveal's own.
 const COMMIT_VOUT_BASE: u64 = 1_000_000;
-const UNITS_PER_COIN: u64 = 100_000_000;
 
 /// A transaction that takes a `tx_index`.
 pub(super) struct Selected<'a> {
@@ -36,7 +36,11 @@ impl Decoder {
 
         let (data, raw_data) = match tx.candidate.action.clone() {
             Some(Action::Accepted { data, raw_data }) => (data, raw_data),
-            Some(Action::Rejected) if !self.pays_an_address(tx) => return,
+            Some(Action::Rejected)
+                if !pays_an_address(self.params, tx.transaction, tx.candidate) =>
+            {
+                return;
+            }
             Some(Action::Rejected) | None => (String::new(), None),
         };
         let source_id = self.addresses.intern(source.unwrap_or_default(), changes);
@@ -54,11 +58,6 @@ impl Decoder {
         if let (Some(until), Some(party)) = (tx.effects.extend_to, self.party(tx)) {
             self.dispensers.extend(&party, until, height, changes);
         }
-    }
-
-    fn pays_an_address(&self, tx: &Selected) -> bool {
-        let has_address = |output: block::Output| address::has_address(self.params, output.script);
-        !tx.candidate.commit_fees.is_empty() || tx.transaction.outputs().any(has_address)
     }
 
     /// The source as the `dispensers` table spells it.
@@ -92,7 +91,7 @@ impl Decoder {
                     tx_index,
                     vout,
                     destination_id,
-                    amount: format!("{}.{:08}", value / UNITS_PER_COIN, value % UNITS_PER_COIN),
+                    amount: Coins(value.into()).to_string(),
                 });
             }
         }
@@ -139,8 +138,17 @@ impl Decoder {
     }
 }
 
+pub(super) fn pays_an_address(
+    params: &ChainParams,
+    transaction: &block::Transaction,
+    candidate: &Candidate,
+) -> bool {
+    let has_address = |output: block::Output| address::has_address(params, output.script);
+    !candidate.commit_fees.is_empty() || transaction.outputs().any(has_address)
+}
+
 /// What looks like a public key in input 0. It is not checked against the source.
-fn public_key(transaction: &block::Transaction) -> Option<&[u8]> {
+pub(super) fn public_key(transaction: &block::Transaction) -> Option<&[u8]> {
     let is_key = |data: &&[u8]| matches!(data.len(), 33 | 65);
     let in_witness = transaction.witnesses().next().and_then(|mut w| w.nth(1));
     in_witness.filter(is_key).or_else(|| {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bitcoin::{OutPoint, Script, Txid};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::action::Action;
 use super::carrier::{self, Route};
@@ -14,7 +14,7 @@ use crate::chain::{ChainParams, address};
 /// [`supply`](Self::supply) the earlier transactions that are [`wanted`](Self::wanted).
 #[derive(Debug)]
 pub struct ScannedBlock {
-    params: &'static ChainParams,
+    pub(super) params: &'static ChainParams,
     pub height: u64,
     pub block: Block,
     /// The transactions that matter, by their position in the block.
@@ -61,6 +61,12 @@ impl ScannedBlock {
     /// The transactions to supply next. Supplying one can make another one wanted.
     pub fn wanted(&self) -> impl Iterator<Item = Txid> {
         self.waiting.keys().copied()
+    }
+
+    /// The positions of the transactions whose source is still wanted.
+    pub(super) fn unresolved(&self) -> HashSet<usize> {
+        let lookups = self.waiting.values().flatten();
+        lookups.map(|lookup| lookup.position).collect()
     }
 
     /// Takes what it needs from an earlier transaction, and keeps no reference to it.

@@ -1,5 +1,7 @@
 //! The node's bounds on memory, time and clients. `docs/operating.md` lists those that users meet.
 
+pub mod utxo;
+
 use std::time::Duration;
 
 const MIB: usize = 1 << 20;

@@ -3,6 +3,7 @@
 //! `registry`, `catalogue`, `changes` and `live` are plain data, which the pure core uses too.
 
 #[macro_use]
+mod mempool;
 mod migrate;
 
 pub mod catalogue;
@@ -21,11 +22,13 @@ pub mod sql;
 mod steps;
 mod store;
 mod undo;
+pub mod utxo;
 mod writer;
 
 pub use claim::Claim;
 pub use error::StoreError;
 pub use ids::LookupNames;
+pub use mempool::MempoolWriter;
 pub use place::{Engine, Place};
 pub use pool::{ReadPool, View};
 pub use reader::Reader;

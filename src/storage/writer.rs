@@ -7,6 +7,7 @@ use bitcoin::hashes::Hash;
 use super::catalogue::current_time;
 use super::changes::{BlockDelta, Change, Changes};
 use super::ids::{LookupNames, assign_lookup_ids, assign_serials};
+use super::mempool::replace_early_keys;
 use super::registry::decoder::Event;
 use super::registry::indexer::commitment::{MerkleEpoch, SyncMeta};
 use super::registry::node::{StoredBlock, UndoPart};
@@ -231,6 +232,9 @@ impl Writer {
     async fn write(&mut self, mut changes: Vec<&mut Change>) -> Result<LookupNames, StoreError> {
         assign_serials(self.connection(), &mut changes).await?;
         let names = assign_lookup_ids(self.connection(), &mut changes).await?;
+        if self.database == Database::Decoder {
+            replace_early_keys(self.connection(), &mut changes).await?;
+        }
         self.probe.passed(Step::LookupsWritten).await;
         let changes: Vec<&Change> = changes.into_iter().map(|change| &*change).collect();
         write_changes(self.connection(), &changes).await?;

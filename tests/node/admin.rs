@@ -91,6 +91,7 @@ async fn an_actor_is_restarted_for_the_holder_of_the_token_alone() {
         ("reorg-handler", 1),
         ("block-poller", 1),
         ("sync-peer", 0),
+        ("mempool-watcher", 0),
     ];
     assert_eq!(
         found,

@@ -6,14 +6,14 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use bitcoin::block::{Header, Version};
 use bitcoin::constants::genesis_block;
 use bitcoin::script::Builder;
-use bitcoin::{Amount, Block, BlockHash, Network, OutPoint, TxIn, Txid, consensus};
+use bitcoin::{Amount, Block, BlockHash, Network, OutPoint, Transaction, TxIn, Txid, consensus};
 use foldhash::HashMap;
 
 use super::encode::{DevTransaction, account_script, build, output};
 use crate::chain::BlockRef;
 
-const MINER: u32 = u32::MAX;
-const REWARD: Amount = Amount::from_int_btc(50);
+pub(super) const MINER: u32 = u32::MAX;
+pub(super) const REWARD: Amount = Amount::from_int_btc(50);
 
 /// Where some bytes lie in the file.
 #[derive(Clone, Copy)]
@@ -70,7 +70,12 @@ impl Blocks {
 
     /// The coinbase funds every transaction of its block, so no branch depends on another's coins.
     /// For the same reason it cannot commit to their witnesses.
-    pub fn mine(&mut self, time: u32, transactions: &[DevTransaction]) -> io::Result<BlockRef> {
+    pub fn mine(
+        &mut self,
+        time: u32,
+        mempool: Vec<Transaction>,
+        transactions: &[DevTransaction],
+    ) -> io::Result<BlockRef> {
         let parent = self.tip();
         // The count of all blocks ever mined makes each coinbase, and what spends it, unique.
         let tag = Builder::new()
@@ -100,11 +105,22 @@ impl Blocks {
                 nonce: 0,
                 ..genesis_block(Network::Regtest).header
             },
-            txdata: std::iter::once(coinbase).chain(spends).collect(),
+            txdata: std::iter::once(coinbase)
+                .chain(mempool)
+                .chain(spends)
+                .collect(),
         };
         seal(&mut block);
         self.append(&block)?;
         Ok(self.tip())
+    }
+
+    /// What the tip pays the miner, which no block can have spent.
+    pub fn reward(&mut self) -> OutPoint {
+        let raw = self.block(self.tip().hash).ok().flatten();
+        let block: Option<Block> = raw.and_then(|raw| consensus::deserialize(&raw).ok());
+        let coinbase = &block.expect("the tip can be read back").txdata[0];
+        OutPoint::new(coinbase.compute_txid(), coinbase.output.len() as u32 - 1)
     }
 
     pub fn block(&mut self, hash: BlockHash) -> io::Result<Option<Vec<u8>>> {

@@ -4,7 +4,8 @@ use std::str::FromStr;
 
 use bitcoin::block::Header;
 use bitcoin::constants::genesis_block;
-use bitcoin::{BlockHash, Network, consensus};
+use bitcoin::hashes::Hash;
+use bitcoin::{BlockHash, Network, Txid, consensus};
 use serde_json::{Value, json};
 
 use super::{Fault, State};
@@ -41,9 +42,22 @@ impl State {
             }
             "getrawtransaction" => {
                 self.transaction_index()?;
-                let raw = self.blocks.transaction(parse(param)?);
+                let txid = parse(param)?;
+                let raw = match self.mempool.transactions.get(&txid) {
+                    Some(pending) => Ok(Some(consensus::serialize(pending))),
+                    None => self.blocks.transaction(txid),
+                };
                 Ok(self.send_bytes(found(raw, "No such mempool or blockchain transaction")?))
             }
+            "getrawmempool" if self.fault == Some(Fault::NoMempool) => {
+                Err((MISC_ERROR, "Mempool disabled or instance not found"))
+            }
+            "getrawmempool" => {
+                let gone = (self.fault == Some(Fault::Vanishing)).then(|| Txid::hash(b"gone"));
+                let txids = gone.iter().chain(self.mempool.transactions.keys());
+                Ok(json!(Vec::from_iter(txids)))
+            }
+            "getmempoolinfo" => Ok(json!({ "size": self.mempool.transactions.len() })),
             _ => Err((METHOD_NOT_FOUND, "Method not found")),
         }
     }

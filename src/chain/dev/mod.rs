@@ -5,6 +5,7 @@
 
 mod blocks;
 mod encode;
+mod mempool;
 mod methods;
 mod server;
 
@@ -18,6 +19,7 @@ use url::Url;
 
 use self::blocks::Blocks;
 pub use self::encode::{Carrier, DevTransaction};
+use self::mempool::Mempool;
 use super::{BlockRef, ChainId, ChainParams, Coin, Credentials, Network, address};
 use crate::lock::Lock;
 
@@ -37,6 +39,10 @@ pub enum Fault {
     Garbled,
     /// Blocks are damaged, in the same way each time.
     CorruptBlocks,
+    /// Only `getrawmempool` fails.
+    NoMempool,
+    /// The mempool lists a transaction that has gone by the time that it is fetched.
+    Vanishing,
     Pruned,
     NoTxindex,
     TxindexBuilding,
@@ -56,6 +62,7 @@ pub struct DevChain {
 
 struct State {
     blocks: Blocks,
+    mempool: Mempool,
     credentials: Credentials,
     fault: Option<Fault>,
     garbled_replies: u32,
@@ -70,6 +77,7 @@ impl DevChain {
         let url = format!("http://{}", listener.local_addr()?);
         let state = Arc::new(Mutex::new(State {
             blocks: Blocks::new()?,
+            mempool: Mempool::default(),
             credentials: login("dev", "dev-chain-password"),
             fault: None,
             garbled_replies: 0,
@@ -116,7 +124,7 @@ impl DevChain {
         self.state.locked().blocks.tip()
     }
 
-    /// Mines a block with the current time.
+    /// Mines a block with the current time: the mempool, then these transactions.
     ///
     /// # Panics
     ///
@@ -132,13 +140,13 @@ impl DevChain {
 
     /// Drops the top blocks, so that mining builds another branch.
     pub fn invalidate(&self, depth: u64) {
-        self.state.locked().blocks.invalidate(depth);
+        self.state.locked().invalidate(depth);
     }
 
     /// Replaces the top blocks in one step, and returns the new tip.
     pub fn reorg(&self, depth: u64, blocks: &[Vec<DevTransaction>]) -> BlockRef {
         let mut state = self.state.locked();
-        state.blocks.invalidate(depth);
+        state.invalidate(depth);
         for transactions in blocks {
             state.mine(Self::now(), transactions);
         }
@@ -147,9 +155,21 @@ impl DevChain {
 }
 
 impl State {
+    /// The mempool goes too, since its coins came from the tip.
+    fn invalidate(&mut self, depth: u64) {
+        self.blocks.invalidate(depth);
+        if depth > 0 {
+            self.mempool.take();
+        }
+    }
+
     fn mine(&mut self, time: u64, transactions: &[DevTransaction]) -> BlockRef {
         self.blocks
-            .mine(time.try_into().unwrap_or(u32::MAX), transactions)
+            .mine(
+                time.try_into().unwrap_or(u32::MAX),
+                self.mempool.take(),
+                transactions,
+            )
             .expect("the dev chain's temporary file can be written")
     }
 }

@@ -3,8 +3,10 @@
 //! Fetching, parsing and finding sources each run ahead on a task of their own. Only the last step,
 //! which needs the decoder's state, runs on the caller's.
 
+mod batches;
 mod blocks;
 mod lookups;
+mod mempool;
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
@@ -12,8 +14,10 @@ use std::ops::RangeInclusive;
 use bitcoin::BlockHash;
 use futures_util::stream;
 
+pub use self::batches::BatchStream;
 pub use self::blocks::BlockStream;
 use self::lookups::Lookups;
+pub use self::mempool::decode_mempool;
 use super::block::Block;
 use super::{BlockRef, CoinNode, NodeError};
 use crate::decoder::{Decoder, ScannedBlock};

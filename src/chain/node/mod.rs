@@ -3,6 +3,7 @@
 mod credentials;
 mod error;
 mod http;
+mod mempool;
 mod rpc;
 
 use std::fmt;
@@ -46,7 +47,13 @@ pub struct NodeTip {
 
 /// Clones share one limit on concurrent calls.
 #[derive(Clone)]
-pub struct CoinNode(Arc<Shared>);
+pub struct CoinNode(Arc<Shared>, Lane);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lane {
+    Ledger,
+    Aside,
+}
 
 struct Shared {
     params: &'static ChainParams,
@@ -54,20 +61,29 @@ struct Shared {
     origin: String,
     rpc: Rpc,
     calls: Arc<Semaphore>,
+    calls_aside: Arc<Semaphore>,
     last_busy: Mutex<Option<Instant>>,
     last_tip: Mutex<Option<NodeTip>>,
 }
 
 impl CoinNode {
     pub fn new(params: &'static ChainParams, url: &Url, credentials: Credentials) -> Self {
-        Self(Arc::new(Shared {
+        let shared = Shared {
             params,
             origin: url.origin().ascii_serialization(),
             rpc: Rpc::new(Http::new(url, credentials)),
             calls: Arc::new(Semaphore::new(MAX_CALLS as usize)),
+            calls_aside: Arc::new(Semaphore::new(MAX_CALLS as usize - 1)),
             last_busy: Mutex::default(),
             last_tip: Mutex::default(),
-        }))
+        };
+        Self(Arc::new(shared), Lane::Ledger)
+    }
+
+    /// A clone for work that the ledger does not need. However slow or many their calls, such
+    /// clones leave the ledger one of its own.
+    pub fn aside(&self) -> Self {
+        Self(self.0.clone(), Lane::Aside)
     }
 
     pub fn params(&self) -> &'static ChainParams {
@@ -213,11 +229,15 @@ impl CoinNode {
                 .locked()
                 .is_some_and(|at| at.elapsed() < QUIET_PERIOD);
             let share = if is_quiet { MAX_CALLS } else { 1 };
+            let aside = match self.1 {
+                Lane::Ledger => None,
+                Lane::Aside => Some(self.0.calls_aside.clone().acquire_owned().await),
+            };
             let permit = self.0.calls.clone().acquire_many_owned(share).await;
             let (node, call) = (self.clone(), call.clone());
             // The call goes on when its caller is cancelled, so it holds the permit itself.
             let outcome = blocking(move || {
-                let _permit = permit;
+                let _permits = (aside, permit);
                 call(&node.0.rpc)
             });
             match (outcome.await, waits_ms.next()) {

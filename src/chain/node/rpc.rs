@@ -57,6 +57,19 @@ impl Rpc {
         Ok(header.time)
     }
 
+    pub fn mempool(&self) -> Result<Vec<Txid>, CallError> {
+        Ok(self.0.get_raw_mempool()?)
+    }
+
+    pub fn mempool_size(&self) -> Result<u64, CallError> {
+        #[derive(Deserialize)]
+        struct Info {
+            size: u64,
+        }
+        let info: Info = self.0.call("getmempoolinfo", &[])?;
+        Ok(info.size)
+    }
+
     pub fn block_hashes(&self, heights: &[u64]) -> Result<Answers<BlockHash>, CallError> {
         let params = heights.iter().map(|height| [height]);
         self.batch("getblockhash", params, |hex| hex.parse().ok())

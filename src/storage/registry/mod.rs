@@ -5,6 +5,7 @@
 
 pub mod decoder;
 pub mod indexer;
+pub mod mempool;
 pub mod node;
 mod table;
 mod value;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use super::Connection;
+use super::{Connection, Dialect};
 use crate::limits::{STATEMENT_BYTES, STATEMENT_ROWS};
 use crate::storage::StoreError;
 use crate::storage::changes::Change;
@@ -26,6 +26,14 @@ impl Tuples {
             tuple: format!("({})", vec!["?"; names.len()].join(",")),
             separator: ",",
             tail: String::new(),
+        }
+    }
+
+    /// Inserts, or overwrites the row that has the same key.
+    pub fn upsert(table: &Table, dialect: Dialect) -> Self {
+        Self {
+            tail: dialect.overwrite(table),
+            ..Self::insert(table.name, table.columns)
         }
     }
 
@@ -152,11 +160,11 @@ pub async fn write_changes(
                 .execute(connection, &removed)
                 .await?;
         }
-        let mut insert = Tuples::insert(table.name, table.columns);
+        let insert = Tuples::insert(table.name, table.columns);
         insert.execute(connection, &added).await?;
         if !altered.is_empty() {
-            insert.tail = connection.dialect().overwrite(table);
-            insert.execute(connection, &altered).await?;
+            let upsert = Tuples::upsert(table, connection.dialect());
+            upsert.execute(connection, &altered).await?;
         }
     }
     Ok(())
