@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use anyhow::{Context, ensure};
 
 use super::{ChainChoice, describe_height, print};
-use crate::ledger::audit::{Audit, StoredRows};
+use crate::ledger::audit::{Audit, StakingRows, StoredRows};
 use crate::limits::{COMMIT_BYTES, READ_BLOCKS};
 use crate::storage::registry::TableRow;
 use crate::storage::registry::indexer::commitment::TreeLeaf;
@@ -107,6 +107,12 @@ async fn check_history(reader: &mut Reader, audit: &mut Audit, tip: u64) -> Resu
             issues: reader.between("action_index", entries.clone()).await?,
             credits: reader.between("action_index", entries.clone()).await?,
             debits: reader.between("action_index", entries.clone()).await?,
+            staking: StakingRows {
+                stakes: reader.between("action_index", entries.clone()).await?,
+                delegations: reader.between("action_index", entries.clone()).await?,
+                revocations: reader.between("action_index", entries.clone()).await?,
+                unstakes: reader.between("action_index", entries.clone()).await?,
+            },
             escrows: reader.between("action_index", entries).await?,
             journal: reader.between("block_index", heights.clone()).await?,
             roots: reader.between("block_index", heights.clone()).await?,

@@ -9,6 +9,8 @@ use super::entries::{Booked, Entry};
 use super::roots::Trees;
 use super::rules::Rules;
 use super::seal;
+pub use super::staking::hashed::StakingRows;
+use super::staking::hashed::take_lists;
 use super::state::State;
 use crate::chain::ChainId;
 use crate::protocol::Amount;
@@ -34,6 +36,7 @@ pub struct StoredRows {
     pub credits: Vec<Credit>,
     pub debits: Vec<Debit>,
     pub escrows: Vec<Escrow>,
+    pub staking: StakingRows,
     pub journal: Vec<EscrowJournal>,
     pub roots: Vec<StateRoots>,
     pub log: Vec<SyncMeta>,
@@ -103,6 +106,9 @@ impl Audit {
         let mut credits = entries!(rows.credits).peekable();
         let mut debits = entries!(rows.debits).peekable();
         let mut escrows = entries!(rows.escrows).peekable();
+        let (grants, cooldowns) = rows.staking.into_state();
+        let mut grants = grants.into_iter().peekable();
+        let mut cooldowns = cooldowns.into_iter().peekable();
         let mut journal = rows.journal.into_iter().peekable();
         let mut roots = rows.roots.into_iter().peekable();
         let unnumbered = |row| SyncMeta { id: None, ..row };
@@ -120,6 +126,12 @@ impl Audit {
             take(&mut issues, |row| row.action_index <= last)
                 .iter()
                 .for_each(|issue| self.add_issue(issue));
+            for grant in take(&mut grants, |row| row.action_index <= last) {
+                self.state.grants.set(grant);
+            }
+            for cooldown in take(&mut cooldowns, |row| row.action_index <= last) {
+                self.state.cooldowns.set(cooldown);
+            }
             let is_own = |entry: &Entry| entry.action_index <= last;
             let booked = Booked {
                 credits: take(&mut credits, is_own),
@@ -244,7 +256,8 @@ impl Audit {
         {
             return Err(format!("it follows block {last}"));
         }
-        let content = seal::content(&self.state, height, actions, booked).sorted();
+        let lists = take_lists(&mut self.state, self.rules.chain.coin, height);
+        let content = seal::content(&self.state, height, actions, booked, &lists).sorted();
         let hashes = content.hashes(&self.rules.gates(height, block.block_time));
         let pairs = [
             ("ledger", &block.ledger_hash_id, &hashes.ledger),

@@ -3,9 +3,9 @@
 use super::actions::{self, Request};
 use super::context::{Context, Sender};
 use super::genesis::Genesis;
-use super::offers;
 use super::verdict::Halt;
 use super::wire::Command;
+use super::{offers, staking};
 use crate::chain::ChainParams;
 use crate::decoder::{DecodedBlock, DecodedOutput, DecodedTransaction};
 use crate::protocol::{Amount, js};
@@ -36,13 +36,25 @@ pub fn run(cx: &mut Context, block: &DecodedBlock, genesis: Option<&Genesis>) ->
     cx.sender = Sender::default();
     offers::expire(cx);
     actions::coinpay_expire::expire_overdue(cx);
-    let due = cx.hub.due(cx.height, cx.time);
-    if cx.certain(due)? != Default::default() {
-        return Err(cx.halt("the hub has rows due, which this node does not implement".into()));
-    }
+    take_due(cx)?;
     actions::dispenser_close::close_cancelled(cx);
+    actions::unstake::release_cooled(cx)?;
     offers::markets::refresh(cx);
     Ok(())
+}
+
+/// The work that the hub's rows bring.
+fn take_due(cx: &mut Context) -> Result<(), Halt> {
+    let due = cx.hub.due(cx.height, cx.time);
+    let due = cx.certain(due)?;
+    if let Some(call) = due.call {
+        return Err(cx.halt(format!(
+            "the cross-chain call {call:?} is due, and this node does not implement contracts"
+        )));
+    }
+    offers::cross_chain::settle(cx, due.matches)?;
+    let rewarding = staking::rewards::reward_anchors(cx, due.attestations);
+    cx.certain(rewarding)
 }
 
 fn run_transaction(

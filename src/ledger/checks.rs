@@ -1,13 +1,36 @@
 //! Checks that several actions share.
 
 use super::context::{Context, Name, Token};
-use super::verdict::{Check, Refusal, invalid, require, require_field};
+use super::verdict::{Check, invalid, require, require_field};
 use super::wire::{self, Fields};
 use crate::chain::{ChainId, ChainParams, Coin, address};
 use crate::protocol::{Amount, js};
 
 pub const MAX_TICK_LENGTH: usize = 250;
 pub const MAX_MEMO_LENGTH: usize = 250;
+
+const FIATS: [&str; 12] = [
+    "USD", "CAD", "AUD", "MXN", "GBP", "JPY", "CNY", "CHF", "BRL", "INR", "EUR", "KRW",
+];
+/// The protocol looks a currency up in a JavaScript object, where it finds these as well.
+const INHERITED_KEYS: [&str; 12] = [
+    "constructor",
+    "hasOwnProperty",
+    "isPrototypeOf",
+    "propertyIsEnumerable",
+    "toLocaleString",
+    "toString",
+    "valueOf",
+    "__proto__",
+    "__defineGetter__",
+    "__defineSetter__",
+    "__lookupGetter__",
+    "__lookupSetter__",
+];
+
+pub fn is_fiat(code: &str) -> bool {
+    FIATS.contains(&code) || INHERITED_KEYS.contains(&code)
+}
 
 pub fn memo(fields: &Fields) -> Check {
     require(
@@ -98,15 +121,5 @@ impl Context<'_> {
 
     pub fn is_for_sale(&self, token: Token) -> bool {
         self.terms(token).escrow_action.is_some()
-    }
-
-    /// The verdict on an action that needs a price. Regtest has none, so there it is `status`.
-    pub fn without_prices(&self, what: &str, status: impl Into<String>) -> Refusal {
-        match self.is_regtest() {
-            true => invalid(status.into()),
-            false => Refusal::Undecidable(format!(
-                "{what} needs the hub's prices, which this node does not read"
-            )),
-        }
     }
 }

@@ -6,6 +6,7 @@ use super::entries::Booked;
 use super::hub::HubData;
 use super::inquiry::Inquiry;
 use super::rules::{Gates, Rules};
+use super::staking::ValidatorSets;
 use super::state::{Mark, OrderedMap, State};
 use super::verdict::{Check, Halt, Refusal};
 use crate::chain::Network;
@@ -57,11 +58,20 @@ pub struct Sender {
     pub coin_fee: Option<Amount>,
     /// The destinations of a BATCH's version 2 MESSAGEs.
     pub key_handoffs: IndexSet<String>,
-    /// In a BATCH, how much of the payment to each address earlier parts have used.
-    pub used_payments: Option<OrderedMap<String, Amount>>,
+    /// Only in a BATCH.
+    pub used: Option<Used>,
     /// MESSAGE and BROADCAST overwrite these two for the rest of their BATCH.
     pub coin: Option<String>,
     pub miner_fee: Option<String>,
+}
+
+/// How much of the transaction's outputs earlier parts of a BATCH have used, for each purpose.
+#[derive(Default)]
+pub struct Used {
+    /// By address, as the next.
+    pub payments: OrderedMap<String, Amount>,
+    pub oracle_fees: OrderedMap<String, Amount>,
+    pub fee: Amount,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -85,6 +95,7 @@ pub struct Context<'a> {
     pub actions: Vec<Action>,
     pub booked: Booked,
     pub touched_markets: IndexSet<u64>,
+    pub validator_sets: ValidatorSets,
     pub changes: Changes,
     mentions: Vec<(Mention, u64)>,
     spellings: IndexSet<String>,
@@ -111,6 +122,7 @@ impl<'a> Context<'a> {
             actions: Vec::new(),
             booked: Booked::default(),
             touched_markets: IndexSet::new(),
+            validator_sets: ValidatorSets::default(),
             changes: Changes::default(),
             mentions: Vec::new(),
             spellings: IndexSet::new(),

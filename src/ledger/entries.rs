@@ -67,6 +67,10 @@ impl Entries {
         self.credits.add(tick, address, amount);
     }
 
+    pub fn escrow(&mut self, tick: Name, address: Name, amount: &Amount) {
+        self.escrows.add(tick, address, amount);
+    }
+
     /// What the source has left of a tick.
     pub fn funds(&self, cx: &Context, tick: u64) -> Amount {
         let mut balance = cx.state.balance(cx.source().id, tick);
@@ -103,7 +107,7 @@ impl Entries {
             field,
         )?;
         self.take(cx, token.tick, &amount);
-        self.escrows.add(token.tick, cx.source(), &amount);
+        self.escrow(token.tick, cx.source(), &amount);
         Ok(())
     }
 
@@ -118,7 +122,7 @@ impl Entries {
 
     /// Pays `to` out of escrow. Escrows add up per tick, so the release may be booked on anyone.
     pub fn release(&mut self, tick: u64, amount: &Amount, booked_on: Name, to: Name) {
-        self.escrows.add(Name::stored(tick), booked_on, &-amount);
+        self.escrow(Name::stored(tick), booked_on, &-amount);
         self.credit(Name::stored(tick), to, amount);
     }
 

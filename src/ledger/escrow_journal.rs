@@ -12,13 +12,14 @@ use crate::protocol::Amount;
 use crate::storage::changes::Changes;
 use crate::storage::registry::TableRow;
 use crate::storage::registry::indexer::commitment::{EscrowJournal, Locked};
+use crate::storage::registry::indexer::hub::Settlement;
 use crate::storage::registry::indexer::{
     Dispense, DispenserClose, DispenserEdit, OrderMatch, SwapMatch,
 };
 
 /// Whose escrow an action moves, where its entries may name another address.
 enum Holder {
-    Dispenser(u64),
+    Offer(u64),
     /// Each offer, and the amount that it gives.
     Match([(u64, Option<String>); 2]),
 }
@@ -104,7 +105,7 @@ impl Context<'_> {
         };
         let sides = match holder {
             None => return each_for(&|entry| entry.address_id),
-            Some(&Holder::Dispenser(action)) => {
+            Some(&Holder::Offer(action)) => {
                 return each_for(&|_| Some(self.state.offer(action).source_id));
             }
             Some(Holder::Match(sides)) => sides
@@ -157,8 +158,11 @@ fn holders(changes: &Changes) -> HashMap<u64, Holder> {
         rows::<DispenserEdit>(changes).map(|row| (row.action_index, row.dispenser_action_index));
     let closes =
         rows::<DispenserClose>(changes).map(|row| (row.action_index, row.dispenser_action_index));
-    for (action, dispenser) in sales.chain(edits).chain(closes) {
-        holders.insert(action, Holder::Dispenser(dispenser));
+    // These come last, since the fill of a cross-chain order is in `order_matches` too.
+    let settlements =
+        rows::<Settlement>(changes).map(|row| (row.action_index, row.local_action_index));
+    for (action, offer) in sales.chain(edits).chain(closes).chain(settlements) {
+        holders.insert(action, Holder::Offer(offer));
     }
     holders
 }

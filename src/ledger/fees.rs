@@ -2,6 +2,7 @@
 
 use super::context::{Context, Name};
 use super::entries::Entries;
+use super::pricing::coin_fee::{self, CoinPayment};
 use super::verdict::{Check, require};
 use crate::chain::Coin;
 use crate::protocol::Amount;
@@ -81,13 +82,15 @@ pub struct Fee {
     tick: Name,
     /// Of the last leg, which is the one that the action's `fees` row shows.
     cost: Cost,
+    /// What the source has been debited.
     total: Amount,
     is_burned: bool,
+    in_coin: Option<CoinPayment>,
 }
 
 impl Fee {
     pub(super) fn donation(&self) -> Option<(Name, &Amount)> {
-        (!self.is_burned).then_some((self.tick, &self.total))
+        (!self.is_burned && self.in_coin.is_none()).then_some((self.tick, &self.total))
     }
 }
 
@@ -101,17 +104,19 @@ impl Context<'_> {
         self.sender.coin_fee.is_none() && self.rules.chain.coin == Coin::Btc
     }
 
-    /// Checks that the source can pay, when `reserved` of the gas token is spoken for besides.
-    pub fn check_fee(&self, entries: &Entries, cost: &Cost, reserved: &Amount) -> Check {
+    /// Checks that the source can pay, when `reserved` of the gas token is spoken for besides. Gives
+    /// the payment if it is in the coin.
+    pub fn check_fee(
+        &mut self,
+        entries: &Entries,
+        cost: &Cost,
+        reserved: &Amount,
+    ) -> Check<Option<CoinPayment>> {
         if !cost.amount.is_positive() {
-            return Ok(());
+            return Ok(None);
         }
-        if let Some(paid) = &self.sender.coin_fee {
-            require(paid.is_positive(), "fee output has zero value")?;
-            let coin = self.coin();
-            let status =
-                format!("no current oracle price for {coin}/USD (missing or stale beyond 1800s)");
-            return Err(self.without_prices("a fee paid in the coin", status));
+        if let Some(paid) = self.sender.coin_fee.clone() {
+            return coin_fee::check(self, &paid, &cost.amount).map(Some);
         }
         require(
             self.pays_from_balance(),
@@ -125,23 +130,32 @@ impl Context<'_> {
         require(
             &funds.unwrap_or_default() - reserved >= cost.amount,
             "insufficient funds (FEE)",
-        )
+        )?;
+        Ok(None)
     }
 
     pub fn charge(&mut self, entries: &mut Entries, cost: Cost) -> Check {
-        self.check_fee(entries, &cost, &Amount::zero())?;
-        if cost.amount.is_positive() {
-            let tick = self.gas_tick();
-            entries.spend(self, tick, &cost.amount, "insufficient funds (FEE)")?;
-            let total = &entries.fee.take().map(|fee| fee.total).unwrap_or_default() + &cost.amount;
-            let is_burned = self.state.preferences_of(self.source().id).burns_fees;
-            entries.fee = Some(Fee {
-                tick,
-                cost,
-                total,
-                is_burned,
-            });
+        let in_coin = self.check_fee(entries, &cost, &Amount::zero())?;
+        if !cost.amount.is_positive() {
+            return Ok(());
         }
+        let tick = self.gas_tick();
+        let mut total = entries.fee.take().map(|fee| fee.total).unwrap_or_default();
+        match (&in_coin, &mut self.sender.used) {
+            (Some(payment), Some(used)) => used.fee += &payment.amount,
+            (Some(_), None) => {}
+            (None, _) => {
+                entries.spend(self, tick, &cost.amount, "insufficient funds (FEE)")?;
+                total += &cost.amount;
+            }
+        }
+        entries.fee = Some(Fee {
+            tick,
+            cost,
+            total,
+            is_burned: self.state.preferences_of(self.source().id).burns_fees,
+            in_coin,
+        });
         Ok(())
     }
 
@@ -149,6 +163,7 @@ impl Context<'_> {
     pub fn book_fee(&mut self, entries: &mut Entries) {
         const BURN: u8 = 1;
         const DONATE: u8 = 2;
+        const IN_COIN: u8 = 1;
         const FROM_BALANCE: u8 = 2;
         let Some(fee) = entries.fee.take() else {
             return;
@@ -161,6 +176,7 @@ impl Context<'_> {
             destination.id
         });
         let method = if fee.is_burned { BURN } else { DONATE };
+        let in_coin = fee.in_coin.as_ref();
         self.changes.insert(rows::Fee {
             action_index: self.action,
             tick_id: fee.tick.column(),
@@ -170,10 +186,13 @@ impl Context<'_> {
             gas_cost: fee.cost.gas.or(Some(0)),
             gas_price: Some(Amount::power_of_ten(GAS_PRICE_EXPONENT).to_string()),
             xchain_amount: Some(fee.cost.amount.to_string()),
-            payment_mode: FROM_BALANCE,
+            payment_mode: in_coin.map_or(FROM_BALANCE, |_| IN_COIN),
+            native_coin_amount: in_coin.map(|it| it.amount.to_fixed(Amount::COIN_PLACES)),
+            native_coin: in_coin.map(|_| self.coin().into()),
+            oracle_round: in_coin.map(|it| it.round).filter(|&round| round != 0),
             fee_preference: method,
             fee_version: if fee.cost.gas.is_some() { 2 } else { 1 },
-            ..rows::Fee::default()
+            status_id: None,
         });
     }
 }

@@ -50,8 +50,7 @@ pub struct BlockContent<'a> {
     /// The tick and supply of each token that has an entry.
     pub supplies: Vec<(&'a str, Option<String>)>,
     /// The sorted lists of contracts, stakes, polls and bets, by their path in the preimage, such as
-    /// `executions` or `slashes.stakes`. A list that is absent is empty, as in every block that
-    /// this node validates.
+    /// `executions` or `slashes.stakes`. A list that is absent is empty.
     pub other_lists: BTreeMap<&'a str, &'a RawValue>,
 }
 

@@ -58,6 +58,12 @@ impl Trees {
             self.commitment
                 .set_escrow(address, tick, row.locked_amount.as_deref())?;
         }
+        let begins = |gate| self.rules.begins_at(height, gate);
+        if state.grants_change_at(height) || begins(|it| it.commitment) || begins(|it| it.stake_cap)
+        {
+            self.commitment
+                .set_stakes(height, &state.stake_rows(height))?;
+        }
         let roots = self
             .commitment
             .seal(height, block_merkle_root(content)?, changes)?;

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use crate::chain::{ChainId, Coin, Network};
+use crate::protocol::Amount;
 
 /// Declares the gates that the rules read, each named as in the file but in lower case.
 macro_rules! gates {
@@ -82,6 +83,7 @@ pub struct Rules {
     pub chain: ChainId,
     pub gas_address: String,
     pub donation_address: String,
+    pub reward_address: String,
     pub genesis: Option<GenesisPin>,
     names: HashMap<String, Start>,
     /// In the order of `GATE_NAMES`.
@@ -133,6 +135,7 @@ struct Activation {
 struct Constants {
     gas_address: String,
     donation_address: String,
+    reward_address: String,
     genesis: Option<GenesisPin>,
 }
 
@@ -192,6 +195,25 @@ pub fn stake_delay(coin: Coin) -> u64 {
     }
 }
 
+/// The blocks, about a week's worth, that pass before an ended stake is returned.
+pub fn cooldown_blocks(coin: Coin) -> u64 {
+    match coin {
+        Coin::Btc => 1_000,
+        Coin::Ltc => 4_032,
+        Coin::Doge => 10_080,
+    }
+}
+
+/// The smallest output that the protocol asks for.
+pub(super) fn dust(coin: Coin) -> Amount {
+    let satoshis: u64 = match coin {
+        Coin::Btc => 546,
+        Coin::Ltc => 5_460,
+        Coin::Doge => 100_000,
+    };
+    Amount::from_units(satoshis)
+}
+
 /// The weight that a source needs for each capability.
 pub fn minimum_stakes() -> &'static BTreeMap<String, u64> {
     &FILE.minimum_stakes
@@ -223,6 +245,7 @@ impl Rules {
             chain,
             gas_address: constants.gas_address.clone(),
             donation_address: constants.donation_address.clone(),
+            reward_address: constants.reward_address.clone(),
             genesis: constants.genesis.clone(),
             names: activations
                 .flat_map(|activation| {

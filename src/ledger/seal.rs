@@ -6,6 +6,7 @@ use super::context::Context;
 use super::entries::{Booked, Entry};
 use super::hashes::{BlockContent, BlockHashes, HashedAction, HashedEntry};
 use super::roots::Trees;
+use super::staking::hashed::{Lists, take_lists};
 use super::state::State;
 use super::verdict::Halt;
 use crate::storage::changes::Changes;
@@ -20,7 +21,9 @@ impl Context<'_> {
         }
         let journal = self.journal_escrows();
         let mut changes = std::mem::take(&mut self.changes);
-        let content = content(self.state, self.height, &self.actions, &self.booked).sorted();
+        let lists = take_lists(self.state, self.rules.chain.coin, self.height);
+        let content =
+            content(self.state, self.height, &self.actions, &self.booked, &lists).sorted();
         let hashes = content.hashes(&self.gates);
         let roots = trees
             .commit(self.state, &content, &journal, &mut changes)
@@ -116,6 +119,7 @@ pub(super) fn content<'a>(
     height: u64,
     actions: &'a [Action],
     booked: &'a Booked,
+    lists: &'a Lists,
 ) -> BlockContent<'a> {
     let resolve = |entries: &'a [Entry]| {
         Vec::from_iter(entries.iter().map(|entry| HashedEntry {
@@ -150,6 +154,6 @@ pub(super) fn content<'a>(
         new_addresses: state.addresses.added().collect(),
         new_ticks: state.ticks.added().collect(),
         supplies: booked.ticks().into_iter().filter_map(supply).collect(),
-        ..BlockContent::default()
+        other_lists: lists.iter().map(|(path, list)| (*path, &**list)).collect(),
     }
 }

@@ -15,8 +15,14 @@ pub enum Layout {
         shared: &'static str,
         leg: &'static str,
     },
-    /// A version that only a node with contracts can judge.
+    /// As `Fixed`, but in a BATCH the fields keep their spaces.
+    Untrimmed(&'static str),
+    /// Versions that only a node with contracts can judge: one binds a controller, and the other
+    /// stakes on a contract.
     Controller,
+    Contract,
+    /// A number that the action skips.
+    Gap,
 }
 
 /// One action as it was sent.
@@ -61,6 +67,11 @@ impl<'a> Command<'a> {
         js::parse_int(&text)?.try_into().ok()
     }
 
+    /// The pieces after the version, whatever that is.
+    pub fn untrimmed(&self, names: &'static str) -> Fields<'a> {
+        Fields::new(names, self.pieces.iter().copied().skip(1))
+    }
+
     /// The fields of each leg; a fixed layout has one.
     pub fn legs(&self, layout: Layout) -> Vec<Fields<'a>> {
         let Some((_version, pieces)) = self.pieces.split_first() else {
@@ -83,7 +94,8 @@ impl<'a> Command<'a> {
                 return vec![Fields::new(names, pieces.iter().copied().take(kept))];
             }
             Layout::Legs { shared, leg } => (shared, leg),
-            Layout::Controller => return Vec::new(),
+            Layout::Untrimmed(names) => return vec![self.untrimmed(names)],
+            Layout::Controller | Layout::Contract | Layout::Gap => return Vec::new(),
         };
         let (head, rest) = pieces.split_at(shared.split_whitespace().count().min(pieces.len()));
         let mut shared = Fields::new(shared, head.iter().copied());
@@ -213,7 +225,7 @@ pub fn leading_action_index(text: &str) -> Option<u64> {
 }
 
 /// The longest text that a row can hold as an amount.
-const MAX_AMOUNT_CHARS: usize = 250;
+pub(super) const MAX_AMOUNT_CHARS: usize = 250;
 
 /// Whether text has the form of an amount with so many decimals; `None` allows any number.
 pub fn is_amount(text: &str, decimals: Option<i64>) -> bool {

@@ -34,6 +34,11 @@ impl Amount {
         Self(BigDecimal::new(1.into(), -exponent))
     }
 
+    /// From hundred-millionths.
+    pub fn from_units(units: u64) -> Self {
+        Self(BigDecimal::new(units.into(), Self::COIN_PLACES.into()))
+    }
+
     /// A signed decimal with an optional exponent, or `0x`, `0o` or `0b` digits with an optional
     /// fraction. White space is refused.
     pub fn parse(text: &str) -> Option<Self> {

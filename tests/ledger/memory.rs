@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use xchaind::chain::ChainId;
 use xchaind::decoder::DecodedBlock;
+use xchaind::ledger::audit::{Audit, StakingRows, StoredRows};
 use xchaind::ledger::hub::NoHub;
 use xchaind::ledger::scenario::{Outcome, Scenario};
 use xchaind::ledger::{Halt, Ledger, Unapplied};
 use xchaind::storage::changes::Changes;
+use xchaind::storage::live::LiveState;
 use xchaind::storage::registry::{Row, Scope, Table, TableRow, Value};
 
 /// Rows by table, and then by key or by position.
@@ -46,6 +48,46 @@ impl Tables {
             .into_iter()
             .map(|row| R::from_row(row).unwrap())
             .collect()
+    }
+
+    /// The ledger of a node that has just started.
+    pub fn load(&self, chain: ChainId) -> Ledger {
+        let mut ledger = Ledger::new(chain);
+        for table in Ledger::TABLES {
+            for row in self.raw(table).into_iter().rev() {
+                ledger.put(table, row).unwrap();
+            }
+        }
+        ledger.settle().unwrap();
+        ledger
+    }
+
+    /// What `verify` does.
+    pub fn audit(&self, chain: ChainId) -> Result<(), String> {
+        let mut audit = Audit::new(chain);
+        audit.blocks(StoredRows {
+            blocks: self.rows(),
+            addresses: self.rows(),
+            ticks: self.rows(),
+            actions: self.rows(),
+            issues: self.rows(),
+            credits: self.rows(),
+            debits: self.rows(),
+            escrows: self.rows(),
+            staking: StakingRows {
+                stakes: self.rows(),
+                delegations: self.rows(),
+                revocations: self.rows(),
+                unstakes: self.rows(),
+            },
+            journal: self.rows(),
+            roots: self.rows(),
+            log: self.rows(),
+            epochs: self.rows(),
+        })?;
+        self.rows().iter().try_for_each(|row| audit.balance(row))?;
+        self.rows().iter().try_for_each(|row| audit.token(row))?;
+        audit.finish()
     }
 
     pub fn outcome(&self) -> Outcome {

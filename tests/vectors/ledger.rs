@@ -31,10 +31,7 @@ fn actions_parse_to_the_references_fields() {
             assert_eq!(ours, value.as_str(), "{name} of {wire}");
         }
     }
-    assert_eq!(
-        unimplemented,
-        ["STAKE", "UNSTAKE", "DELEGATE", "DEPOSIT", "WITHDRAW"]
-    );
+    assert_eq!(unimplemented, ["DEPOSIT", "WITHDRAW"]);
 }
 
 fn fills(kind: &str) -> Vec<Value> {

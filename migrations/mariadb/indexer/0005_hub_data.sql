@@ -62,6 +62,12 @@ CREATE TABLE IF NOT EXISTS `node_dispenser_prices` (
     PRIMARY KEY (`action_index`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
+CREATE TABLE IF NOT EXISTS `node_foreign_offers` (
+    `action_index` BIGINT UNSIGNED NOT NULL,
+    `get_coin` VARCHAR(16) NOT NULL,
+    PRIMARY KEY (`action_index`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+
 CREATE TABLE IF NOT EXISTS `node_pending_matches` (
     `id` BIGINT UNSIGNED NOT NULL,
     `match_key` LONGTEXT NOT NULL,
@@ -84,3 +90,11 @@ FROM `node_offers` o
 JOIN `dispensers` d ON d.`action_index` = o.`action_index`
 JOIN `index_fiats` f ON f.`id` = d.`fiat_id`
 WHERE o.`pricing` <> 'fixed';
+
+REPLACE INTO `node_foreign_offers`
+SELECT o.`action_index`, c.`coin`
+FROM `node_offers` o
+LEFT JOIN `orders` r ON r.`action_index` = o.`action_index`
+LEFT JOIN `swaps` s ON s.`action_index` = o.`action_index`
+JOIN `index_coins` c ON c.`id` = COALESCE(r.`get_coin_id`, s.`get_coin_id`)
+WHERE o.`cross_chain` = 1;

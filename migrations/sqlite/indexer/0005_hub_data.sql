@@ -62,6 +62,12 @@ CREATE TABLE `node_dispenser_prices` (
     PRIMARY KEY (`action_index`)
 );
 
+CREATE TABLE `node_foreign_offers` (
+    `action_index` INTEGER NOT NULL,
+    `get_coin` TEXT NOT NULL,
+    PRIMARY KEY (`action_index`)
+);
+
 CREATE TABLE `node_pending_matches` (
     `id` INTEGER NOT NULL,
     `match_key` TEXT NOT NULL,
@@ -84,3 +90,11 @@ FROM `node_offers` o
 JOIN `dispensers` d ON d.`action_index` = o.`action_index`
 JOIN `index_fiats` f ON f.`id` = d.`fiat_id`
 WHERE o.`pricing` <> 'fixed';
+
+REPLACE INTO `node_foreign_offers`
+SELECT o.`action_index`, c.`coin`
+FROM `node_offers` o
+LEFT JOIN `orders` r ON r.`action_index` = o.`action_index`
+LEFT JOIN `swaps` s ON s.`action_index` = o.`action_index`
+JOIN `index_coins` c ON c.`id` = COALESCE(r.`get_coin_id`, s.`get_coin_id`)
+WHERE o.`cross_chain` = 1;

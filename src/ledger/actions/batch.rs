@@ -1,7 +1,7 @@
 //! BATCH runs several commands from one transaction. Each is an action of its own, and fails alone.
 
 use super::Request;
-use crate::ledger::context::Context;
+use crate::ledger::context::{Context, Used};
 use crate::ledger::fees::{CHILD_ISSUE_GAS, Cost, GAS_TICK, ISSUE_GAS, lifetime_gas};
 use crate::ledger::state::OrderedMap;
 use crate::ledger::verdict::{Check, Halt, require, require_field};
@@ -34,7 +34,7 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
         _ => None,
     };
     cx.sender.key_handoffs = parts.iter().filter_map(handoff).collect();
-    cx.sender.used_payments = cx.gates.batch_issuance_limits.then(OrderedMap::default);
+    cx.sender.used = cx.gates.batch_issuance_limits.then(Used::default);
     let run = |part: &Command| {
         super::dispatch(
             cx,

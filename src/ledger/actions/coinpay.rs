@@ -31,8 +31,8 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
     };
     cx.changes.insert(row);
     if verdict.is_ok() {
-        if let Some(used) = &mut cx.sender.used_payments {
-            let used = used.entry(output.address.clone()).or_default();
+        if let Some(used) = &mut cx.sender.used {
+            let used = used.payments.entry(output.address.clone()).or_default();
             *used = used.plus(&unpaid.coin_amount, Amount::COIN_PLACES);
         }
         if let Some(sides) = Sides::of(cx, &unpaid) {
@@ -52,13 +52,13 @@ fn find_payment<'a>(
     let unpaid = cx.state.unpaid_matches.get(action)?;
     let pays_seller =
         |output: &&DecodedOutput| cx.state.addresses.text(unpaid.payee_id) == Some(&output.address);
-    let (output, used) = match &cx.sender.used_payments {
+    let (output, used) = match &cx.sender.used {
         Some(used) => request
             .transaction
             .outputs
             .iter()
             .find(pays_seller)
-            .map(|output| (output, used.get(&output.address)))?,
+            .map(|output| (output, used.payments.get(&output.address)))?,
         None => (request.output.filter(pays_seller)?, None),
     };
     let available = &Amount::loose(Some(&output.amount)) - used.unwrap_or(&Amount::zero());

@@ -4,6 +4,7 @@ use super::{Request, dispenser_close};
 use crate::ledger::context::{Context, Name};
 use crate::ledger::entries::Entries;
 use crate::ledger::lists::Access;
+use crate::ledger::pricing::fiat::{self, Quote};
 use crate::ledger::verdict::{Check, Halt, require, require_field};
 use crate::ledger::wire::Layout;
 use crate::protocol::{Amount, collation, js};
@@ -42,9 +43,9 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
     };
     let used = cx
         .sender
-        .used_payments
+        .used
         .as_ref()
-        .and_then(|used| used.get(&output.address))
+        .and_then(|used| used.payments.get(&output.address))
         .cloned();
     let begin = |cx: &mut Context| cx.begin_action("DISPENSE", request.version);
     let is_met = triggered(cx, &payment).next().is_some();
@@ -54,8 +55,8 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
     if is_met && cx.tip.last_action == last_action {
         begin(cx);
     }
-    if let Some(batch) = &mut cx.sender.used_payments {
-        batch.insert(output.address.clone(), used);
+    if let Some(batch) = &mut cx.sender.used {
+        batch.payments.insert(output.address.clone(), used);
     }
     Ok(())
 }
@@ -108,20 +109,20 @@ fn serve(
         } else {
             paid.clone()
         };
-        let (unit, price) = dispenser.amounts();
-        let units = affordable_units(cx, &dispenser, &available);
-        let given = units
-            .as_ref()
-            .map_or(Amount::zero(), |units| units.times(&unit, FULL));
-        let verdict = units.and_then(|units| check(cx, &dispenser, buyer, &units).map(|()| units));
+        let sale = affordable_units(cx, &dispenser, &available);
+        let given = sale.as_ref().map_or(Amount::zero(), |sale| {
+            sale.units.times(&dispenser.amounts().0, FULL)
+        });
+        let verdict =
+            sale.and_then(|sale| check(cx, &dispenser, buyer, &sale.units).map(|()| sale));
 
         let mut charged = payment.amount.clone();
-        if let Some(units) = verdict
+        if let Some(Quote { units, unit_price }) = verdict
             .as_ref()
             .ok()
-            .filter(|units| is_shared && units.is_positive())
+            .filter(|sale| is_shared && sale.units.is_positive())
         {
-            let cost = units.times(&price, Amount::COIN_PLACES).min(available);
+            let cost = units.times(unit_price, Amount::COIN_PLACES).min(available);
             charged = cost.to_fixed(Amount::COIN_PLACES);
             used += &cost;
         }
@@ -168,34 +169,32 @@ fn triggered<'a>(cx: &'a Context, payment: &'a Payment) -> impl Iterator<Item = 
 }
 
 /// As many as the payment covers and the stock allows. No change is given.
-fn affordable_units(cx: &Context, dispenser: &Offer, available: &Amount) -> Check<Amount> {
-    match dispenser.pricing {
-        Pricing::Oracle => {
-            return Err(
-                cx.without_prices("a sale at an oracle's price", "no matching oracle price")
-            );
+fn affordable_units(cx: &mut Context, dispenser: &Offer, available: &Amount) -> Check<Quote> {
+    let (unit, unit_price) = dispenser.amounts();
+    let quote = if dispenser.pricing == Pricing::Fixed {
+        require(*available >= unit_price, "GET_AMOUNT (insufficient funds)")?;
+        Quote {
+            units: available.over(&unit_price, FULL),
+            unit_price,
         }
-        Pricing::Fiat => {
-            return Err(cx.without_prices("a sale at a fiat price", "no matching price snapshot"));
-        }
-        Pricing::Fixed => {}
-    }
-    let (unit, price) = dispenser.amounts();
-    require(*available >= price, "GET_AMOUNT (insufficient funds)")?;
+    } else {
+        fiat::quote(cx, dispenser, available)?
+    };
     let most = if dispenser.gives_ownership {
         1
     } else {
         js::MAX_SAFE_INTEGER as u64
     };
-    let units = available.over(&price, FULL).floor(0).min(most.into());
+    let units = quote.units.floor(0).min(most.into());
     let is_short = units.is_positive()
         && unit.is_positive()
         && units.times(&unit, FULL) > dispenser.give_remaining;
-    Ok(if is_short {
+    let units = if is_short {
         dispenser.give_remaining.over(&unit, FULL).floor(0)
     } else {
         units
-    })
+    };
+    Ok(Quote { units, ..quote })
 }
 
 fn check(cx: &Context, dispenser: &Offer, buyer: Name, units: &Amount) -> Check {

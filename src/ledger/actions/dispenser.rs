@@ -4,15 +4,18 @@ use super::Request;
 use crate::ledger::checks;
 use crate::ledger::context::{Context, Name, Token};
 use crate::ledger::entries::Entries;
+use crate::ledger::hub::Feed;
 use crate::ledger::offers::amendment::{
     Amendment, check_deadline_and_lists, check_expiration_form,
 };
 use crate::ledger::offers::proposal::Proposal;
+use crate::ledger::pricing::oracle_fee;
 use crate::ledger::verdict::{Check, Halt, Refusal, require};
 use crate::ledger::wire::Fields;
 use crate::ledger::wire::Layout::{self, Fixed};
 use crate::protocol::{Amount, js};
 use crate::storage::registry::indexer::Dispenser;
+use crate::storage::registry::indexer::hub::DispenserPrice;
 use crate::storage::registry::indexer::state::{DispenserLists, OfferKind, Pricing};
 
 pub const LAYOUTS: &[Layout] = &[
@@ -24,24 +27,6 @@ pub const LAYOUTS: &[Layout] = &[
     Fixed("DISPENSER_ACTION_INDEX GIVE_ESCROW EXPIRATION ALLOW_LIST BLOCK_LIST MEMO"),
 ];
 
-const FIATS: [&str; 12] = [
-    "USD", "CAD", "AUD", "MXN", "GBP", "JPY", "CNY", "CHF", "BRL", "INR", "EUR", "KRW",
-];
-/// The protocol looks a currency up in a JavaScript object, where it finds these as well.
-const INHERITED_KEYS: [&str; 12] = [
-    "constructor",
-    "hasOwnProperty",
-    "isPrototypeOf",
-    "propertyIsEnumerable",
-    "toLocaleString",
-    "toString",
-    "valueOf",
-    "__proto__",
-    "__defineGetter__",
-    "__defineSetter__",
-    "__lookupGetter__",
-    "__lookupSetter__",
-];
 const FIAT_PLACES: u8 = 2;
 const MAX_REFILLS: u64 = 5;
 
@@ -52,6 +37,7 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
         Some(0) => Some(open(cx, request)?),
         Some(version @ (1 | 2)) => amend(
             cx,
+            request,
             &Amendment::new(cx, OfferKind::Dispenser, version == 1, request.fields()),
         )?,
         _ => None,
@@ -76,12 +62,7 @@ fn open(cx: &mut Context, request: &Request) -> Result<Name, Halt> {
     }
     let oracle = cx.resolve(fields.get("ORACLE_ADDRESS"));
     let dispenser = Proposal::new(cx, fields, &request.transaction.source);
-    let verdict = check_opening(
-        cx,
-        &dispenser,
-        oracle.as_deref(),
-        &request.transaction.source,
-    );
+    let verdict = check_opening(cx, &dispenser, oracle.as_deref(), request);
 
     let (fields, mut offer) = (&dispenser.fields, dispenser.offer(cx, OfferKind::Dispenser));
     let row = Dispenser {
@@ -104,6 +85,14 @@ fn open(cx: &mut Context, request: &Request) -> Result<Name, Halt> {
         memo_id: fields.text("MEMO"),
         status_id: cx.status(&verdict)?,
     };
+    if let (Ok(_), Some(fiat)) = (&verdict, &row.fiat_id) {
+        cx.state.dispenser_prices.set(DispenserPrice {
+            action_index: cx.action,
+            fiat: fiat.clone(),
+            fiat_amount: row.fiat_amount.clone(),
+            oracle_id: row.oracle_address_id.unwrap_or(0),
+        });
+    }
     cx.changes.insert(row);
     cx.mention_source(&[offer.give_tick(), offer.get_tick()]);
     let host = match dispenser.cross_chain && dispenser.get_address.is_none() {
@@ -130,7 +119,7 @@ fn check_opening(
     cx: &mut Context,
     dispenser: &Proposal,
     oracle: Option<&str>,
-    source: &str,
+    request: &Request,
 ) -> Check<Entries> {
     let (fields, host) = (&dispenser.fields, dispenser.get_address.as_deref());
     cx.check_resolved(host, "GET_ADDRESS")?;
@@ -161,9 +150,16 @@ fn check_opening(
     )?;
     check_expiration_form(fields)?;
     checks::amount_form(fields, "FIAT_AMOUNT", FIAT_PLACES)?;
-    check_oracle_fee(cx, fields, oracle.is_some())?;
+    // Here the tick is as it was sent, so a `^N` finds no price.
+    let feed = oracle.map(|oracle| Feed {
+        source_address: oracle.into(),
+        coin: cx.coin().into(),
+        tick: fields.text("GIVE_TICK").unwrap_or_default(),
+        fiat: fields.text("FIAT_CODE").unwrap_or_default(),
+    });
+    pay_oracle(cx, request, fields, feed)?;
     dispenser.check_seller(cx, Some(give))?;
-    if let Some(host) = host.filter(|&host| host != source) {
+    if let Some(host) = host.filter(|&host| host != request.transaction.source) {
         let host = cx.address(Some(host));
         cx.check_permitted(give, host, "GET_ADDRESS")?;
         check_host(cx, host.id)?;
@@ -181,7 +177,7 @@ fn check_opening(
 fn check_fiat(cx: &Context, fields: &Fields, oracle: Option<&str>) -> Check {
     let (code, has_amount) = (fields.get("FIAT_CODE"), fields.has("FIAT_AMOUNT"));
     require(
-        code.is_none_or(|code| FIATS.contains(&code) || INHERITED_KEYS.contains(&code)),
+        code.is_none_or(checks::is_fiat),
         "FIAT_CODE (unsupported FIAT)",
     )?;
     require(
@@ -203,13 +199,11 @@ fn check_fiat(cx: &Context, fields: &Fields, oracle: Option<&str>) -> Check {
 }
 
 /// An oracle is paid for the stock that its price will sell.
-fn check_oracle_fee(cx: &Context, fields: &Fields, has_oracle: bool) -> Check {
-    match has_oracle && fields.loose("GIVE_ESCROW").is_positive() {
-        true => Err(cx.without_prices(
-            "a dispenser with an oracle",
-            "ORACLE_ADDRESS (no effective oracle price)",
-        )),
-        false => Ok(()),
+fn pay_oracle(cx: &mut Context, request: &Request, fields: &Fields, feed: Option<Feed>) -> Check {
+    let stock = fields.loose("GIVE_ESCROW");
+    match feed.filter(|_| stock.is_positive()) {
+        Some(feed) => oracle_fee::pay(cx, feed, &stock, &request.transaction.outputs),
+        None => Ok(()),
     }
 }
 
@@ -232,8 +226,8 @@ fn check_host(cx: &Context, host: u64) -> Check {
 }
 
 /// Gives the dispenser's address, if there is such a dispenser.
-fn amend(cx: &mut Context, amendment: &Amendment) -> Result<Option<Name>, Halt> {
-    let verdict = check_amendment(cx, amendment);
+fn amend(cx: &mut Context, request: &Request, amendment: &Amendment) -> Result<Option<Name>, Halt> {
+    let verdict = check_amendment(cx, request, amendment);
     let fields = &amendment.fields;
     if let Some(dispenser) = amendment.apply(cx, verdict)? {
         let refill = fields.loose("GIVE_ESCROW");
@@ -272,7 +266,7 @@ fn amend(cx: &mut Context, amendment: &Amendment) -> Result<Option<Name>, Halt> 
         .map(|dispenser| dispenser.get_address()))
 }
 
-fn check_amendment(cx: &mut Context, amendment: &Amendment) -> Check<Entries> {
+fn check_amendment(cx: &mut Context, request: &Request, amendment: &Amendment) -> Check<Entries> {
     let (fields, found) = (&amendment.fields, amendment.offer.as_ref());
     let stock = found
         .and_then(|dispenser| cx.token(dispenser.give_tick()))
@@ -281,11 +275,8 @@ fn check_amendment(cx: &mut Context, amendment: &Amendment) -> Check<Entries> {
         checks::amount_form(fields, "GIVE_ESCROW", stock.decimals)?;
     }
     check_expiration_form(fields)?;
-    check_oracle_fee(
-        cx,
-        fields,
-        found.is_some_and(|dispenser| dispenser.pricing == Pricing::Oracle),
-    )?;
+    let feed = found.and_then(|dispenser| cx.feed_of(dispenser));
+    pay_oracle(cx, request, fields, feed)?;
     let dispenser = amendment.check_authority(cx)?;
     if cx.gates.dispenser_caps {
         require(

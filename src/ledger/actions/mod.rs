@@ -7,6 +7,9 @@ mod broadcast;
 mod callback;
 mod coinpay;
 pub mod coinpay_expire;
+mod collect;
+pub mod cross_settle;
+mod delegate;
 mod destroy;
 mod dispense;
 mod dispenser;
@@ -22,11 +25,15 @@ mod message;
 mod mint;
 mod order;
 mod order_match;
+mod price;
+mod price_round;
 mod send;
 mod sleep;
+mod stake;
 mod swap;
 mod swap_match;
 mod sweep;
+pub mod unstake;
 
 use super::context::Context;
 use super::verdict::{Check, Halt, require};
@@ -54,6 +61,8 @@ handlers! {
     "BROADCAST" => broadcast,
     "CALLBACK" => callback,
     "COINPAY" => coinpay,
+    "COLLECT" => collect,
+    "DELEGATE" => delegate,
     "DESTROY" => destroy,
     "DISPENSE" => dispense,
     "DISPENSER" => dispenser,
@@ -65,10 +74,13 @@ handlers! {
     "MESSAGE" => message,
     "MINT" => mint,
     "ORDER" => order,
+    "PRICE" => price,
     "SEND" => send,
     "SLEEP" => sleep,
+    "STAKE" => stake,
     "SWAP" => swap,
     "SWEEP" => sweep,
+    "UNSTAKE" => unstake,
 }
 
 /// Contracts emit this action, but a BATCH can name it too.
@@ -83,6 +95,7 @@ pub fn layout_of(command: &Command) -> Option<Layout> {
         .layouts
         .get(usize::from(command.version()?))
         .copied()
+        .filter(|layout| !matches!(layout, Layout::Gap))
 }
 
 /// How far this node implements one of the protocol's actions.
@@ -107,9 +120,10 @@ pub fn support() -> Vec<Support> {
     names.dedup();
     let support = |action| {
         let layouts = handler(action).map_or(&[][..], |handler| handler.layouts);
-        let is_implemented =
-            |version: &u8| !matches!(layouts[usize::from(*version)], Layout::Controller);
-        let (versions, halting_versions) = (0..layouts.len() as u8).partition(is_implemented);
+        let layout = |version: &u8| layouts[usize::from(*version)];
+        let (halting_versions, versions) = (0..layouts.len() as u8)
+            .filter(|version| !matches!(layout(version), Layout::Gap))
+            .partition(|version| matches!(layout(version), Layout::Controller | Layout::Contract));
         Support {
             action,
             versions,
@@ -158,7 +172,7 @@ impl<'a> Request<'a> {
     /// All are empty if the version is unknown.
     fn fields(&self) -> Fields<'a> {
         match self.layout {
-            Some(Layout::Fixed(_)) => self.legs().pop().unwrap_or_default(),
+            Some(Layout::Fixed(_) | Layout::Untrimmed(_)) => self.legs().pop().unwrap_or_default(),
             _ => Fields::default(),
         }
     }
@@ -169,6 +183,9 @@ pub fn dispatch(cx: &mut Context, name: &str, request: &Request) -> Result<(), H
     match (handler(name), request.layout, request.version) {
         (Some(_), Some(Layout::Controller), Some(version)) => Err(cx.halt(format!(
             "{name} version {version} binds a controller, which this node does not implement"
+        ))),
+        (Some(_), Some(Layout::Contract), Some(version)) => Err(cx.halt(format!(
+            "{name} version {version} is for a stake on a contract, which this node does not implement"
         ))),
         (Some(handler), ..) => (handler.run)(cx, request),
         (None, ..) if WIRE_ACTIONS.contains(&name) || name == CROSS_CHAIN_CALL => Err(cx.halt(

@@ -1,9 +1,11 @@
 //! What orders, swaps and dispensers share: their checks, and their life from opening to closing.
 
 pub mod amendment;
+pub mod cross_chain;
 pub mod markets;
 pub mod proposal;
 mod rows;
+pub mod royalties;
 
 use super::context::{Context, Name};
 use super::entries::Entries;

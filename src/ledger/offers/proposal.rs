@@ -6,10 +6,11 @@ use crate::ledger::checks;
 use crate::ledger::context::{Context, Name, Token};
 use crate::ledger::entries::Entries;
 use crate::ledger::fees::{Cost, DEFAULT_LIFETIME_SECONDS, OWNERSHIP_SALE_GAS, lifetime_gas};
-use crate::ledger::verdict::{Check, Halt, Refusal, require, require_field};
+use crate::ledger::verdict::{Check, Halt, require, require_field};
 use crate::ledger::wire::Fields;
 use crate::protocol::Amount;
 use crate::storage::registry::TableRow;
+use crate::storage::registry::indexer::hub::ForeignOffer;
 use crate::storage::registry::indexer::state::{Offer, OfferKind};
 use crate::storage::registry::indexer::{Order, Swap};
 
@@ -116,10 +117,6 @@ impl<'a> Proposal<'a> {
             cx.gas_tick();
         }
         entries.check()?;
-        if self.cross_chain && !cx.is_regtest() {
-            let reason = "a cross-chain offer is settled by the hub's matches, which this node does not read";
-            return Err(Refusal::Undecidable(reason.into()));
-        }
         Ok(entries)
     }
 
@@ -217,6 +214,13 @@ impl<'a> Proposal<'a> {
             cx.book(entries);
         }
         cx.end_action();
-        Ok(!self.cross_chain && cx.state.offers.get(cx.action).is_some())
+        let is_open = cx.state.offers.get(cx.action).is_some();
+        if is_open && self.cross_chain {
+            cx.state.foreign_offers.set(ForeignOffer {
+                action_index: cx.action,
+                get_coin: self.fields.text("GET_COIN").unwrap_or_default(),
+            });
+        }
+        Ok(is_open && !self.cross_chain)
     }
 }

@@ -1,12 +1,16 @@
 //! The live state: all that the rules read, in memory, each part mirroring a table.
 
 mod balances;
+mod grants;
+mod matches;
 mod names;
 mod offers;
 mod tokens;
 mod tracked;
 
 use balances::{Holdings, Pairs};
+use grants::GrantIndex;
+use matches::MatchQueue;
 use names::Names;
 pub use offers::Pair;
 use offers::{MarketIndex, OfferIndex, Sorted};
@@ -17,6 +21,12 @@ use tracked::{Mirror, Tracked, entities};
 
 use crate::storage::changes::Changes;
 use crate::storage::registry::indexer::commitment::Locked;
+use crate::storage::registry::indexer::hub::{
+    DispenserPrice, ForeignOffer, PendingMatch, SettledMatch,
+};
+use crate::storage::registry::indexer::staking::{
+    Cooldown, Counters, Grant, RewardRound, Unclaimed,
+};
 use crate::storage::registry::indexer::state::{
     ActionMarks, DispenserLists, EmptyBalance, FileGate, IssuedTick, ListHead, ListVersion, Minted,
     Offer, Preferences, Sleeper, Terms, Tip, Totals, Trade, UnpaidMatch,
@@ -91,6 +101,15 @@ state! {
     unpaid_matches: Tracked<UnpaidMatch, Sorted>,
     markets: Tracked<Market, MarketIndex>,
     trades: Tracked<Trade, Sorted>,
+    dispenser_prices: Tracked<DispenserPrice>,
+    foreign_offers: Tracked<ForeignOffer>,
+    pending_matches: Tracked<PendingMatch, MatchQueue>,
+    settled_matches: Tracked<SettledMatch>,
+    grants: Tracked<Grant, GrantIndex>,
+    cooldowns: Tracked<Cooldown, Sorted>,
+    reward_rounds: Tracked<RewardRound>,
+    unclaimed: Tracked<Unclaimed>,
+    counters: Tracked<Counters>,
 }
 
 /// What later actions can ask about an earlier one.

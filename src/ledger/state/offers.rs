@@ -78,6 +78,16 @@ impl Sorted {
         self.before(time).collect()
     }
 
+    /// Those whose time is after `time`.
+    pub fn after(&self, time: u64) -> impl Iterator<Item = u64> {
+        let later = self.0.range((time.saturating_add(1), 0)..);
+        later.map(|entry| entry.1)
+    }
+
+    pub(super) fn toggle(&mut self, key: u64, action: u64, present: bool) {
+        toggle(&mut self.0, (key, action), present);
+    }
+
     pub fn of(&self, id: u64) -> impl DoubleEndedIterator<Item = u64> {
         paired_with(&self.0, id)
     }

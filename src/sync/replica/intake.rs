@@ -178,10 +178,9 @@ impl Intake {
             if before.as_ref() == after || before.as_ref().zip(after).is_some_and(is_same_fiat) {
                 continue;
             }
-            let owner = |row: &Row| owner_column(stored).map(|column| row[column].clone());
             let is_foreign = match (&before, after) {
                 (Some(_), _) if stored.travel == Travel::Lookup => true,
-                (Some(before), Some(after)) => owner(before) != owner(after),
+                (Some(before), Some(after)) => identity(stored, before) != identity(stored, after),
                 (None, _) => !is_new && !BACKDATED.contains(&table.name),
                 (Some(_), None) => false,
             };
@@ -280,6 +279,21 @@ impl Intake {
 
 fn key_digest(table: &Table, row: &Row) -> u64 {
     foldhash::quality::FixedState::default().hash_one(table.key_of(row))
+}
+
+/// What no change to a row may alter. A reward moves to the last block that publishes its round.
+fn identity<'a>(stored: &Stored, row: &'a Row) -> Vec<&'a Value> {
+    match stored.table.name {
+        "validator_rewards" => [
+            "source_id",
+            "signing_pubkey_id",
+            "reward_type",
+            "round_reference",
+        ]
+        .map(|name| &row[stored.table.position(name)])
+        .into(),
+        _ => Vec::from_iter(owner_column(stored).map(|column| &row[column])),
+    }
 }
 
 /// The column that ties a row to its block.

@@ -121,7 +121,7 @@ fn litecoin_and_dogecoin_take_fees_only_in_the_coin() {
 }
 
 #[test]
-fn an_output_to_the_fee_address_replaces_the_balance_and_regtest_has_no_prices() {
+fn an_output_to_the_fee_address_replaces_the_balance_and_needs_prices() {
     for coin in Coin::ALL {
         let mut story = funded(
             Story::on(ChainId::new(coin, Network::Regtest), 100, FLAG_DAY),

@@ -1,24 +1,17 @@
 //! Where a verdict would be a guess, the chain stops before the block and says why.
 
-use xchaind::chain::{ChainId, Coin, Network};
-
 use super::support::*;
 use crate::story::Sent;
 
-const UNIMPLEMENTED: [&str; 16] = [
+const UNIMPLEMENTED: [&str; 11] = [
     "ANCHOR",
     "ATTEST",
     "BET",
-    "COLLECT",
-    "DELEGATE",
     "DEPLOY",
     "DEPOSIT",
     "EXECUTE",
     "NODEPROOF",
-    "PRICE",
     "SLASH",
-    "STAKE",
-    "UNSTAKE",
     "VOTE",
     "WITHDRAW",
     "XCALL",
@@ -39,11 +32,15 @@ fn assert_halts(mut story: Story, sent: Sent, words: &str) {
 #[test]
 fn an_unimplemented_action_is_named_alone_or_in_a_batch() {
     let actions = UNIMPLEMENTED.map(|name| (format!("{name}|0"), name));
-    let controllers = [
+    let versions = [
         ("ISSUE|6|GOLD".into(), "ISSUE version 6"),
         ("ADDR|1".into(), "ADDRESS version 1"),
+        ("STAKE|3".into(), "STAKE version 3"),
+        ("UNSTAKE|1".into(), "UNSTAKE version 1"),
+        ("DELEGATE|1".into(), "DELEGATE version 1"),
+        ("DELEGATE|3".into(), "DELEGATE version 3"),
     ];
-    for (data, words) in actions.into_iter().chain(controllers) {
+    for (data, words) in actions.into_iter().chain(versions) {
         assert_halts(gold(), (ALICE, &data, &[]), words);
         assert_halts(
             gold(),
@@ -67,26 +64,22 @@ fn the_support_table_lists_exactly_what_halts() {
             .iter()
             .map(|&version| (action.action, version))
     });
-    assert_eq!(Vec::from_iter(partial), [("ADDRESS", 1), ("ISSUE", 6)]);
+    assert_eq!(
+        Vec::from_iter(partial),
+        [
+            ("ADDRESS", 1),
+            ("DELEGATE", 1),
+            ("DELEGATE", 3),
+            ("ISSUE", 6),
+            ("STAKE", 3),
+            ("UNSTAKE", 1)
+        ]
+    );
 }
 
 #[test]
 fn a_refused_batch_never_reaches_its_parts() {
     gold().refuses(ALICE, &[("BATCH|0|STAKE|1;", "ACTION (unknown)")]);
-}
-
-#[test]
-fn outside_regtest_a_fee_in_the_coin_needs_prices() {
-    let pays: &[_] = &[("{fees}", "1")];
-    for coin in Coin::ALL {
-        for network in [Network::Testnet, Network::Mainnet] {
-            let story = || Story::on(ChainId::new(coin, network), 7_000_000, BATCH_LIMITS_DAY);
-            assert_halts(story(), (ALICE, "ISSUE|0|NEW", pays), "prices");
-            assert_halts(story(), (ALICE, "BATCH|0|ISSUE|0|NEW", pays), "prices");
-            let turn = story().block(&[(ALICE, "ISSUE|0|NEW.", pays), (ALICE, "ADDRESS|0", pays)]);
-            assert_eq!(turn.statuses, ["invalid: TICK (period)", "valid"]);
-        }
-    }
 }
 
 #[test]

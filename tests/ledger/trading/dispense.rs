@@ -152,19 +152,6 @@ fn statuses_that_need_no_list() {
 }
 
 #[test]
-fn a_sale_at_a_fiat_or_oracle_price_halts_mainnet() {
-    for changes in ["FIAT_AMOUNT=1", "ORACLE_ADDRESS=@carol GIVE_ESCROW="] {
-        let mut desk = Desk::mainnet(970_000);
-        desk.open(DISPENSER, &format!("FIAT_CODE=USD {changes}"));
-        let halt = desk
-            .try_block(&[("{bob}", "", &[("{alice}", "1")])])
-            .err()
-            .unwrap();
-        assert!(halt.reason.contains("prices"));
-    }
-}
-
-#[test]
 fn lists_are_checked_in_order_for_the_buyer_and_then_the_host() {
     let names = [
         "GET_TOKEN allow list",

@@ -183,11 +183,6 @@ fn an_oracle_needs_a_price_only_for_stock() {
     let mut desk = Desk::new();
     let dispenser = desk.open(DISPENSER, &format!("{ORACLE} GIVE_ESCROW=0"));
     desk.each_fails(&refill_form(dispenser), &[("SOURCE=@bob", NO_PRICE)]);
-    assert!(
-        Desk::mainnet(970_000)
-            .halt(DISPENSER, ORACLE)
-            .contains("prices")
-    );
 }
 
 #[test]

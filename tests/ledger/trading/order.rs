@@ -275,7 +275,7 @@ fn a_dangling_reference_has_its_own_status_from_its_gate() {
 }
 
 #[test]
-fn a_cross_chain_offer_rests_on_regtest_and_halts_elsewhere() {
+fn a_cross_chain_offer_rests_until_the_hub_matches_it() {
     let abroad = "GET_COIN=LTC GET_ADDRESS=@alice";
     for form in [ORDER, SWAP] {
         let mut desk = Desk::new();
@@ -288,17 +288,9 @@ fn a_cross_chain_offer_rests_on_regtest_and_halts_elsewhere() {
             ("FAR".into(), vec!["valid".into()])
         );
     }
-    assert!(
-        Desk::mainnet(970_000)
-            .halt(ORDER, abroad)
-            .contains("cross-chain")
-    );
+    Desk::mainnet(970_000).open(ORDER, abroad);
     let litecoin = "GET_COIN=LTC GET_ADDRESS=LXChainCN6yjHVqqS9tYzYVYZ8CCZcSx72";
-    assert!(
-        Desk::mainnet(970_000)
-            .halt(SWAP, litecoin)
-            .contains("cross-chain")
-    );
+    Desk::mainnet(970_000).open(SWAP, litecoin);
 }
 
 #[test]

@@ -54,6 +54,12 @@ crate::storage::registry::tables! {
         oracle_id: u64 = Int,
     }
 
+    /// An order or a swap that is paid on another chain.
+    ForeignOffer in "node_foreign_offers", Keyed(&["action_index"]) => {
+        action_index: u64 = Int,
+        get_coin: String = WideText(16),
+    }
+
     /// A match that is due and has not been settled.
     PendingMatch in "node_pending_matches", Keyed(&["id"]) => {
         id: u64 = Int,
