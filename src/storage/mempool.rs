@@ -8,7 +8,7 @@ use super::ids::assign_serials;
 use super::registry::decoder::Pubkey;
 use super::registry::mempool::MempoolTransaction;
 use super::registry::{Cell, Row, Table, TableRow, Value};
-use super::sql::{Connection, Tuples, rows_by_key, write_changes};
+use super::sql::{Connection, Tuples, write_changes};
 use super::{Store, StoreError};
 
 const TABLE: &Table = MempoolTransaction::TABLE;
@@ -53,7 +53,7 @@ impl MempoolWriter {
         self.0.script("COMMIT").await
     }
 
-    /// Stores the key of each address that the chain has mentioned, and that has none yet.
+    /// Stores the key of each address that is in `index_addresses`, and has none yet.
     pub async fn offer_keys(&mut self, keys: &HashMap<String, String>) -> Result<(), StoreError> {
         if self.missing_keys(keys).await?.is_empty() {
             return Ok(());
@@ -72,9 +72,8 @@ impl MempoolWriter {
         &mut self,
         keys: &HashMap<String, String>,
     ) -> Result<Vec<Change>, StoreError> {
-        let keyless = "SELECT a.id, a.address FROM index_addresses a \
-                       JOIN node_addresses n ON n.address_id = a.id \
-                       AND NOT EXISTS (SELECT 1 FROM pubkeys p WHERE p.address_id = a.id)";
+        let keyless = "SELECT id, address FROM (SELECT a.id, a.address FROM index_addresses a \
+                       LEFT JOIN pubkeys p ON p.address_id = a.id WHERE p.id IS NULL) keyless";
         let addresses = Vec::from_iter(keys.keys().map(|it| [it.clone().into_value()]));
         let select = Tuples::matching(keyless, &["address"]);
         let mut changes = Changes::default();
@@ -104,10 +103,12 @@ pub(super) async fn replace_early_keys(
     let new = changes.iter_mut().filter(is_new_key);
     let mut new = Vec::from_iter(new.map(|change| change.row_mut()));
     let keys = Vec::from_iter(new.iter().map(|row| table.key_of(row)));
-    let early = rows_by_key(connection, table, table.key_columns(), &keys).await?;
+    let select = Tuples::matching("SELECT address_id, id FROM pubkeys", table.key_columns());
+    let early = select.fetch(connection, &keys).await?.into_iter();
+    let early: HashMap<Row, Row> = early.map(|mut row| (vec![row.remove(0)], row)).collect();
     for (row, key) in new.iter_mut().zip(&keys) {
         if let Some(early) = early.get(key) {
-            row[id] = early[id].clone();
+            row[id] = early[0].clone();
         }
     }
     let delete = Tuples::matching("DELETE FROM pubkeys", table.key_columns());
