@@ -1,6 +1,7 @@
 //! The ledger's rules, run in memory.
 
 mod commitment;
+mod hub;
 mod manual;
 mod memory;
 mod property;

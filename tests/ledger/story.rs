@@ -39,7 +39,7 @@ pub struct Story {
 
 /// What one block did.
 pub struct Turn {
-    changes: Changes,
+    pub changes: Changes,
     /// Of every leg of every action that was sent, and of each DISPENSE.
     pub statuses: Vec<String>,
 }
@@ -87,7 +87,8 @@ impl Story {
             })
     }
 
-    pub fn try_block(&mut self, transactions: &[Sent]) -> Result<Turn, Halt> {
+    /// Moves the height and the time on, but applies nothing.
+    pub fn next_block(&mut self, transactions: &[Sent]) -> DecodedBlock {
         let output = |(vout, &(address, amount)): (u64, &(&str, &str))| DecodedOutput {
             vout,
             address: self.fill(address),
@@ -108,9 +109,14 @@ impl Story {
             time: self.time,
             transactions: transactions.iter().enumerate().map(transaction).collect(),
         };
+        (self.height, self.time) = (height + 1, self.time + BLOCK_SECONDS);
+        block
+    }
+
+    pub fn try_block(&mut self, transactions: &[Sent]) -> Result<Turn, Halt> {
+        let (height, block) = (self.height, self.next_block(transactions));
         let changes = self.ledger.apply(&block, &mut NoHub).map_err(halt)?.changes;
         self.tables.apply(&changes);
-        (self.height, self.time) = (height + 1, self.time + BLOCK_SECONDS);
         let statuses = self
             .tables
             .outcome()

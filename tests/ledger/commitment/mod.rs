@@ -3,7 +3,7 @@
 mod activation;
 mod journal;
 mod log;
-mod model;
+pub mod model;
 mod stakes;
 mod trees;
 
@@ -23,7 +23,7 @@ fn load<S: LiveState>(mut state: S, tables: &Tables) -> Result<S, String> {
 }
 
 /// As a reorg of one block does.
-fn undo<S: LiveState>(state: &mut S, block: &Changes) {
+pub fn undo<S: LiveState>(state: &mut S, block: &Changes) {
     for change in block
         .iter()
         .rev()
