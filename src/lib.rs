@@ -11,6 +11,7 @@ pub mod commitment;
 pub mod config;
 pub mod decoder;
 mod files;
+mod inspection;
 pub mod ledger;
 pub mod limits;
 mod lock;

@@ -242,8 +242,7 @@ impl Chain {
         self.report(|health| {
             let store = health.store_mut(database);
             store.tip = unwound.tip;
-            store.reorgs += 1;
-            store.blocks_unwound += depth;
+            store.note_reorg(first, depth);
         });
         Ok(())
     }

@@ -5,9 +5,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use dashmap::DashMap;
+use serde::Serialize;
 use tokio::sync::watch;
 
 use crate::chain::{BlockRef, ChainId, Network, NodeTip};
+use crate::limits::operator::REMEMBERED_REORGS;
 use crate::storage::Database;
 use crate::sync::follow::Standing;
 
@@ -101,10 +103,21 @@ impl State {
 pub struct ActorHealth {
     pub state: State,
     pub restarts: u64,
+    /// The times that it began to wait, or halted.
+    pub faults: u64,
     pub last_error: Option<String>,
+    /// A Unix time.
+    pub last_error_at: Option<i64>,
     /// Of an actor with a cursor of its own.
     pub height: Option<u64>,
     pub is_behind: bool,
+}
+
+impl ActorHealth {
+    pub(super) fn note_error(&mut self, error: &str) {
+        self.last_error = Some(error.to_owned());
+        self.last_error_at = Some(jiff::Timestamp::now().as_second());
+    }
 }
 
 pub type Actors = BTreeMap<Role, ActorHealth>;
@@ -167,6 +180,32 @@ pub struct StoreHealth {
     pub blocks_committed: u64,
     pub reorgs: u64,
     pub blocks_unwound: u64,
+    /// The latest first.
+    pub recent_reorgs: Vec<Reorg>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Reorg {
+    pub time: i64,
+    pub first_block: u64,
+    pub depth: u64,
+}
+
+impl StoreHealth {
+    pub(super) fn note_reorg(&mut self, first_block: u64, depth: u64) {
+        self.reorgs += 1;
+        self.blocks_unwound += depth;
+        self.recent_reorgs.truncate(REMEMBERED_REORGS - 1);
+        let time = jiff::Timestamp::now().as_second();
+        self.recent_reorgs.insert(
+            0,
+            Reorg {
+                time,
+                first_block,
+                depth,
+            },
+        );
+    }
 }
 
 impl ChainHealth {

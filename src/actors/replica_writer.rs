@@ -97,8 +97,9 @@ impl CopyKeeper {
         self.chain.report(|health| {
             let store = health.store_mut(self.database);
             store.tip = landed.tip.map(|tip| tip.cursor());
-            store.reorgs += u64::from(landed.fork.is_some());
-            store.blocks_unwound += count(before).saturating_sub(count(kept));
+            if let Some(first) = landed.fork {
+                store.note_reorg(first, count(before).saturating_sub(first));
+            }
             store.blocks_committed += count(height).saturating_sub(count(kept));
         });
         self.chain.probe(self.role).passed(Step::Published).await;

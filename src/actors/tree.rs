@@ -74,7 +74,8 @@ impl Tree {
             actor.restarts +=
                 u64::from(actor.state == State::Restarting && state == State::Starting);
             if let Some(reason) = state.reason() {
-                actor.last_error = Some(reason.to_owned());
+                actor.faults += u64::from(actor.state.name() != state.name());
+                actor.note_error(reason);
             }
             std::mem::replace(&mut actor.state, state.clone())
         });
@@ -94,7 +95,8 @@ impl Tree {
         tracing::warn!(chain = %self.name, actor = role.name(), cause, "restarting");
         self.actors(|actors| {
             let actor = actors.entry(role).or_default();
-            (actor.state, actor.last_error) = (State::Restarting, Some(cause.to_owned()));
+            actor.state = State::Restarting;
+            actor.note_error(cause);
         });
     }
 

@@ -2,10 +2,10 @@
 
 mod admin;
 mod checkpoints;
+mod dashboard;
 mod following;
 mod gate;
 mod limiter;
-mod metrics;
 pub mod openapi;
 mod public;
 mod records;
@@ -25,6 +25,7 @@ use std::sync::Arc;
 
 use tokio_util::task::AbortOnDropHandle;
 
+use self::admin::Admin;
 use self::gate::Gate;
 use self::public::Api;
 use self::server::Listener;
@@ -71,7 +72,7 @@ impl Servers {
                 api.serve(public::routes(public.clone()), move |peer| {
                     public.gate.connect(peer)
                 }),
-                admin.serve(admin::routes(node, token), Some),
+                admin.serve(Admin::new(config, node, token).routes(), Some),
             ],
         })
     }

@@ -3,8 +3,9 @@
 use anyhow::{Context, ensure};
 
 use super::logging::Terminal;
+use super::output::Output;
 use super::signals::Signals;
-use super::{ChainChoice, describe_height, print, progress};
+use super::{ChainChoice, progress};
 use crate::actors::{ChainPlan, Node};
 use crate::config::Config;
 use crate::probe::Probe;
@@ -17,7 +18,7 @@ pub struct Reindex {
 }
 
 impl Reindex {
-    pub async fn execute(self, terminal: &Terminal) -> anyhow::Result<()> {
+    pub async fn execute(self, terminal: &Terminal, output: &Output) -> anyhow::Result<()> {
         let config = self.choice.load()?;
         let ledgers = config
             .chains
@@ -71,13 +72,9 @@ impl Reindex {
         node.stop().await;
         outcome
             .context("stopped by a signal; `xchaind run` carries on from where this got to")??;
-        for (chain, health) in node.health().chains() {
-            print(format!(
-                "{chain}: rebuilt the ledger up to {}",
-                describe_height(health.height())
-            ))?;
-        }
-        Ok(())
+        let chains = node.health().chains().into_iter();
+        let rebuilt = chains.map(|(id, it)| (id, it.height(), "rebuilt the ledger".into()));
+        output.heights(rebuilt.collect())
     }
 }
 

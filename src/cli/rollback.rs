@@ -1,8 +1,10 @@
 //! `xchaind rollback`
 
 use anyhow::{Context, bail, ensure};
+use serde_json::json;
 
-use super::{ChainChoice, describe_height, print};
+use super::output::Output;
+use super::{ChainChoice, describe_height};
 use crate::probe::Probe;
 use crate::storage::{Claim, Store, StoreError};
 
@@ -16,7 +18,7 @@ pub struct Rollback {
 }
 
 impl Rollback {
-    pub async fn execute(self) -> anyhow::Result<()> {
+    pub async fn execute(self, output: &Output) -> anyhow::Result<()> {
         let config = self.choice.load()?;
         let [chain] = config.chains.as_slice() else {
             bail!("choose one chain with --chain: {}", config.chain_names());
@@ -31,18 +33,22 @@ impl Rollback {
         for store in &stores {
             store.expect_current().await?;
         }
+        let (mut lines, mut databases) = (Vec::new(), Vec::new());
         // The ledger first, so that it is never left ahead of the blocks that it came from.
         for store in stores.iter().rev() {
             let (removed, tip) = unwind_above(store, self.to)
                 .await
                 .with_context(|| format!("cannot roll back {store}"))?;
-            let (database, tip) = (store.database.name(), describe_height(tip));
-            print(format!(
-                "{} {database}: removed {removed} blocks, now at {tip}",
+            let (database, now) = (store.database.name(), describe_height(tip));
+            lines.push(format!(
+                "{} {database}: removed {removed} blocks, now at {now}",
                 chain.id
-            ))?;
+            ));
+            databases.push(json!({ "database": database, "removed": removed, "height": tip }));
         }
-        Ok(())
+        let (coin, network) = (chain.id.coin, chain.id.network);
+        let result = json!({ "chain": coin, "network": network, "databases": databases });
+        output.lines(lines, &result)
     }
 }
 

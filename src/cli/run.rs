@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Context;
 
 use super::logging::Terminal;
+use super::output::Output;
 use super::signals::Signals;
 use super::{ConfigFile, progress};
 use crate::actors::Node;
@@ -22,17 +23,22 @@ pub struct Run {
 }
 
 impl Run {
-    pub async fn execute(self, terminal: &Terminal) -> anyhow::Result<()> {
+    pub async fn execute(self, terminal: &Terminal, output: &Output) -> anyhow::Result<()> {
         let config = self.file.load()?;
         let outcome = serve(&config, terminal, async |node, _| {
             if !self.exit_at_tip {
                 std::future::pending::<()>().await;
             }
             node.health().at_tip().await?;
+            let mut reached = Vec::new();
             for (chain, health) in node.health().chains() {
                 tracing::info!(%chain, height = health.height(), "at the tip");
+                reached.push((chain, health.height(), "synced".into()));
             }
-            Ok(())
+            match output.is_json {
+                true => output.heights(reached),
+                false => Ok(()),
+            }
         });
         match outcome.await? {
             None if self.exit_at_tip => None.context("stopped by a signal before the tip"),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, ensure};
 
-use super::print;
+use super::output::Output;
 use super::signals::Signals;
 use crate::config::parse_server;
 use crate::files::read_text;
@@ -27,7 +27,7 @@ pub struct Simulate {
 }
 
 impl Simulate {
-    pub async fn execute(self) -> anyhow::Result<()> {
+    pub async fn execute(self, output: &Output) -> anyhow::Result<()> {
         let server = self.storage_url.as_deref().map(parse_server).transpose();
         let server = server.map_err(|reason| anyhow!("--storage-url: {reason}"))?;
         let scenario: Scenario = serde_json::from_str(&read_text(&self.scenario, SCENARIO_BYTES)?)
@@ -37,7 +37,7 @@ impl Simulate {
         let outcome = Signals::catch()?.interrupt(simulation.run()).await;
         let removed = simulation.remove().await;
         let outcome = outcome.context("stopped by a signal")??;
-        print(serde_json::to_string_pretty(&outcome)?)?;
+        output.json(&outcome)?;
         let differences = outcome.differences(&scenario.expect);
         ensure!(
             differences.is_empty(),

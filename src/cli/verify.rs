@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use anyhow::{Context, ensure};
 
-use super::{ChainChoice, describe_height, print};
+use super::ChainChoice;
+use super::output::Output;
 use crate::ledger::audit::{Audit, StakingRows, StoredRows};
 use crate::limits::{COMMIT_BYTES, READ_BLOCKS};
 use crate::storage::registry::TableRow;
@@ -20,13 +21,14 @@ pub struct Verify {
 }
 
 impl Verify {
-    pub async fn execute(self) -> anyhow::Result<()> {
+    pub async fn execute(self, output: &Output) -> anyhow::Result<()> {
         let mut config = self.choice.load()?;
         config.chains.retain(|chain| chain.ledger);
         ensure!(
             !config.chains.is_empty(),
             "there is no ledger to verify: `ledger` is false"
         );
+        let mut verified = Vec::new();
         for chain in &config.chains {
             let store = chain.store(&config.engine, Database::Indexer);
             store.expect_current().await?;
@@ -41,13 +43,9 @@ impl Verify {
                 ),
             };
             let tip = tip.with_context(|| format!("cannot verify {}", chain.id))?;
-            print(format!(
-                "{}: every {checked} holds, up to {}",
-                chain.id,
-                describe_height(tip)
-            ))?;
+            verified.push((chain.id, tip, format!("every {checked} holds,")));
         }
-        Ok(())
+        output.heights(verified)
     }
 }
 

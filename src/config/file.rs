@@ -18,7 +18,7 @@ pub struct File {
     #[serde(default)]
     pub api: ApiSection,
     #[serde(default)]
-    pub admin: ListenerSection,
+    pub admin: AdminSection,
     pub storage: Option<StorageSection>,
     #[serde(default)]
     pub chain: Vec<Spanned<ChainSection>>,
@@ -26,8 +26,10 @@ pub struct File {
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a section")]
-pub struct ListenerSection {
+pub struct AdminSection {
     pub listen: Option<Spanned<String>>,
+    #[serde(default)]
+    pub hosts: Vec<Spanned<String>>,
 }
 
 #[derive(Default, Deserialize)]

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use sqlx::mysql::MySqlConnectOptions;
 use toml::Spanned;
-use url::Url;
+use url::{Host, Url};
 
 pub use self::api::ApiSettings;
 use self::file::{File, Mistake, Secret, StorageSection};
@@ -32,6 +32,8 @@ pub struct Config {
     pub api_listen: SocketAddr,
     pub api: ApiSettings,
     pub admin_listen: SocketAddr,
+    /// The names that the admin listener answers to, besides its address.
+    pub admin_hosts: Vec<Host>,
     pub engine: Engine,
     pub chains: Vec<ChainPlan>,
 }
@@ -47,6 +49,7 @@ impl Config {
             api_listen: address(DEFAULT_API_LISTEN),
             api: ApiSettings::default(),
             admin_listen: address(DEFAULT_ADMIN_LISTEN),
+            admin_hosts: Vec::new(),
             engine: Engine::Sqlite {
                 directory: data_dir.into(),
             },
@@ -101,6 +104,7 @@ impl Config {
         Ok(Self {
             api: ApiSettings::parse(&file.api, environment)?,
             api_listen: listen(file.api.listen, DEFAULT_API_LISTEN)?,
+            admin_hosts: Result::from_iter(file.admin.hosts.iter().map(host))?,
             admin_listen: listen(file.admin.listen, DEFAULT_ADMIN_LISTEN)?,
             engine: engine.unwrap_or_else(|| Engine::Sqlite {
                 directory: data_dir.clone(),
@@ -123,6 +127,12 @@ fn listen(address: Option<Spanned<String>>, default: &str) -> Result<SocketAddr,
             format!("expected an IP address and a port, such as {default:?}"),
         )
     })
+}
+
+fn host(name: &Spanned<String>) -> Result<Host, Mistake> {
+    let expected = "expected names such as \"node.example.org\", with no port or wildcard";
+    let host = Host::parse(name.get_ref()).ok();
+    (host.filter(|_| !name.get_ref().contains('*'))).ok_or_else(|| Mistake::at(name, expected))
 }
 
 /// A value that is given either in the file, or as the name of an environment variable.

@@ -2,6 +2,8 @@
 
 pub mod utxo;
 
+pub mod operator;
+
 use std::time::Duration;
 
 const MIB: usize = 1 << 20;

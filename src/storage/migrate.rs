@@ -84,14 +84,18 @@ impl Place {
         connection.close().await
     }
 
+    /// `None` for a database that is missing or empty; an error for one that is not ours.
+    pub async fn version(&self) -> Result<Option<usize>, StoreError> {
+        match self.exists().await? {
+            true => self.schema_version(&mut self.connect().await?).await,
+            false => Ok(None),
+        }
+    }
+
     /// Checks, without writing, that the database exists and has this release's schema.
     pub async fn expect_current(&self) -> Result<(), StoreError> {
-        let version = match self.exists().await? {
-            true => self.schema_version(&mut self.connect().await?).await?,
-            false => None,
-        };
         let current = self.migrations.len();
-        match version {
+        match self.version().await? {
             Some(version) if version == current => Ok(()),
             Some(version) => Err(StoreError::Refused(format!(
                 "{self} has schema version {version}; `xchaind run` upgrades it to {current}"
@@ -102,7 +106,6 @@ impl Place {
         }
     }
 
-    /// `None` for a database that is still empty; an error for one that is not ours.
     async fn schema_version(
         &self,
         connection: &mut Connection,

@@ -6,6 +6,7 @@
 mod mempool;
 mod migrate;
 
+pub mod backup;
 pub mod catalogue;
 pub mod changes;
 mod claim;
@@ -23,6 +24,7 @@ mod steps;
 mod store;
 mod undo;
 pub mod utxo;
+mod verdicts;
 mod writer;
 
 pub use claim::Claim;
@@ -35,4 +37,5 @@ pub use reader::Reader;
 pub use selection::{Ids, Selection};
 pub use store::{Database, Store};
 pub use undo::Restored;
+pub use verdicts::Verdict;
 pub use writer::{Committed, Epoch, Unwound, Writer};

@@ -24,6 +24,14 @@ pub enum Engine {
 impl Engine {
     pub const DEFAULT_PREFIX: &str = "XChain";
 
+    /// A connection to no database in particular; `None` on SQLite.
+    pub async fn server(&self) -> Result<Option<Connection>, StoreError> {
+        match self {
+            Self::Sqlite { .. } => Ok(None),
+            Self::MariaDb { server, .. } => Connection::mariadb(*server.clone()).await.map(Some),
+        }
+    }
+
     /// The database `PREFIX_SUFFIX`. It records its `identity`, and refuses to be opened as another.
     pub(super) fn place(
         &self,

@@ -90,6 +90,10 @@ impl CoinNode {
         self.0.params
     }
 
+    pub fn origin(&self) -> &str {
+        &self.0.origin
+    }
+
     /// Makes sure that the coin node is on our chain, has every block and can find any transaction.
     pub async fn check(&self) -> Result<(), NodeError> {
         let genesis = self.call(Rpc::genesis).await?;
@@ -172,10 +176,7 @@ impl CoinNode {
     }
 
     /// The first of these transactions, as many as fit in one reply and at least one.
-    pub(super) async fn transactions(
-        &self,
-        txids: Vec<Txid>,
-    ) -> Result<Vec<Transaction>, NodeError> {
+    pub async fn transactions(&self, txids: Vec<Txid>) -> Result<Vec<Transaction>, NodeError> {
         let coin = self.params().chain.coin;
         let checked = move |(raw, txid): (Result<Vec<u8>, CallError>, _)| {
             let transaction = Transaction::parse(coin, raw?.into()).ok();

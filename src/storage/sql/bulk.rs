@@ -21,6 +21,10 @@ pub struct Tuples {
 impl Tuples {
     pub fn insert(table: &str, columns: &[Column]) -> Self {
         let names: Vec<_> = columns.iter().map(|column| column.name).collect();
+        Self::insert_named(table, &names)
+    }
+
+    pub fn insert_named(table: &str, names: &[&str]) -> Self {
         Self {
             head: format!("INSERT INTO `{table}` (`{}`) VALUES ", names.join("`, `")),
             tuple: format!("({})", vec!["?"; names.len()].join(",")),

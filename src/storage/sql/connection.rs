@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use futures_util::TryStreamExt;
+use futures_util::stream::BoxStream;
+use futures_util::{StreamExt, TryStreamExt};
 use sqlx::mysql::{MySqlConnectOptions, MySqlRow};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteRow, SqliteSynchronous};
 use sqlx::{
@@ -115,6 +116,18 @@ impl Connection {
                 Ok::<_, StoreError>(())
             })
             .await
+        })
+    }
+
+    /// For work whose length grows with the database, so it has no deadline.
+    pub fn stream(&mut self, sql: &str) -> BoxStream<'_, Result<Row, StoreError>> {
+        on_either!(self, connection => {
+            let rows = sqlx::query(AssertSqlSafe(sql)).persistent(false).fetch(connection);
+            let values = rows.map(|row| {
+                let row = row?;
+                (0..row.len()).map(|column| Ok(row.value(column)?)).collect()
+            });
+            values.boxed()
         })
     }
 
