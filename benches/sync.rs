@@ -6,16 +6,15 @@
 #[path = "../tests/support/mod.rs"]
 pub mod support;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use xchaind::chain::CoinNode;
 use xchaind::chain::dev::DevChain;
 use xchaind::cli::traffic::Miner;
 use xchaind::storage::Database;
 
 use self::support::litecoind::Litecoind;
-use self::support::process::Process;
 use self::support::site::{Backend, Site, dev_section};
+use self::support::timing;
 
 const RUNS: usize = 5;
 
@@ -46,7 +45,7 @@ async fn compare(name: &str, section: &str) {
     println!("{name}: the median of {RUNS} runs, and their range");
     let site = Site::new(Backend::Sqlite, section);
     let coin_node = site.config.chains[0].coin_node.as_ref().unwrap();
-    report("bare fetch", async || fetch(coin_node).await).await;
+    report("bare fetch", async || timing::bare_fetch(coin_node).await).await;
     report("SQLite, decoder alone", async || {
         sync(Backend::Sqlite, &format!("{section}ledger = false")).await
     })
@@ -76,31 +75,10 @@ async fn report(name: &str, mut run: impl AsyncFnMut() -> (Duration, String)) {
     );
 }
 
-/// `getblockhash` and `getblock` for each height in turn, and nothing else.
-async fn fetch(node: &CoinNode) -> (Duration, String) {
-    let tip = node.tip().await.unwrap().best.height;
-    let (started, mut bytes) = (Instant::now(), 0);
-    for height in 0..=tip {
-        let hash = node.block_hashes(height..=height).await.unwrap()[0].unwrap();
-        bytes += node.raw_block(hash).await.unwrap().len();
-    }
-    (
-        started.elapsed(),
-        format!("{} blocks, {:.1} MB", tip + 1, bytes as f64 / 1e6),
-    )
-}
-
 /// From the start of the process, with no database yet, to its exit at the tip.
 async fn sync(backend: Backend, section: &str) -> (Duration, String) {
     let site = Site::new(backend, section);
-    let (started, mut peak_bytes) = (Instant::now(), 0);
-    let mut process = Process::at(&site, "run --exit-at-tip");
-    while process.exit_status().is_none() {
-        peak_bytes = process.peak_memory_bytes().unwrap_or(peak_bytes);
-        tokio::time::sleep(Duration::from_millis(5)).await;
-    }
-    let elapsed = started.elapsed();
-    process.succeeds().await;
+    let cost = timing::sync(&site).await;
     let mut decoder = site.store(Database::Decoder).connect().await.unwrap();
     let actions: u64 = decoder
         .scalar("SELECT COUNT(*) FROM transactions", [])
@@ -108,7 +86,10 @@ async fn sync(backend: Backend, section: &str) -> (Duration, String) {
         .unwrap()
         .unwrap();
     (
-        elapsed,
-        format!("{actions} actions, peak RSS {} MB", peak_bytes / 1_000_000),
+        cost.wall,
+        format!(
+            "{actions} actions, peak RSS {} MB",
+            cost.peak_bytes / 1_000_000
+        ),
     )
 }

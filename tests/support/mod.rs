@@ -8,6 +8,7 @@ pub mod litecoind;
 pub mod process;
 pub mod site;
 pub mod subscriber;
+pub mod timing;
 
 use std::time::Duration;
 

@@ -46,7 +46,8 @@ async fn a_panic_at_each_step() {
 #[tokio::test(flavor = "multi_thread")]
 async fn kills_of_the_actors_at_random_moments() {
     for seed in seeds() {
-        let (mut economy, mut random) = (Economy::start(seed).await, fastrand::Rng::with_seed(seed));
+        let (mut economy, mut random) =
+            (Economy::start(seed).await, fastrand::Rng::with_seed(seed));
         let site = stage::site(Backend::Sqlite, &economy.section);
         economy.mine(330).await;
         for depth in DEPTHS {
@@ -57,7 +58,9 @@ async fn kills_of_the_actors_at_random_moments() {
                 tracker.restart("utxo-tracker").await;
                 tracker.restart("mempool-watcher").await;
             }
-            economy.judge(&tracker, &format!("seed {seed}, depth {depth}")).await;
+            economy
+                .judge(&tracker, &format!("seed {seed}, depth {depth}"))
+                .await;
             tracker.stop().await;
         }
     }
@@ -66,7 +69,8 @@ async fn kills_of_the_actors_at_random_moments() {
 #[tokio::test(flavor = "multi_thread")]
 async fn sigkill_of_the_process_at_random_moments() {
     for seed in seeds() {
-        let (mut economy, mut random) = (Economy::start(seed).await, fastrand::Rng::with_seed(seed));
+        let (mut economy, mut random) =
+            (Economy::start(seed).await, fastrand::Rng::with_seed(seed));
         let site = stage::site(Backend::Sqlite, &economy.section);
         economy.mine(330).await;
         for depth in DEPTHS {
@@ -78,7 +82,9 @@ async fn sigkill_of_the_process_at_random_moments() {
             }
             Process::at(&site, "run --exit-at-tip").succeeds().await;
             let tracker = Tracker::start(&site).await;
-            economy.judge(&tracker, &format!("seed {seed}, depth {depth}")).await;
+            economy
+                .judge(&tracker, &format!("seed {seed}, depth {depth}"))
+                .await;
             let (_, health) = &tracker.node.health().chains()[0];
             assert_eq!(health.utxo.as_ref().unwrap().blocks_committed, 0);
             tracker.stop().await;

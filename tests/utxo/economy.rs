@@ -116,9 +116,14 @@ impl Economy {
     pub async fn judge(&self, tracker: &Tracker, context: &str) {
         tracker.settles_at(self.chain.tip()).await;
         for account in (0..ACCOUNTS).chain([MINER]) {
-            let ask = |method| tracker.result(method, json!({ "address": DevChain::address(account) }));
+            let ask =
+                |method| tracker.result(method, json!({ "address": DevChain::address(account) }));
             let context = format!("{context}, account {account}");
-            assert_eq!(ask("get_utxos")["utxos"], self.listing(account), "{context}");
+            assert_eq!(
+                ask("get_utxos")["utxos"],
+                self.listing(account),
+                "{context}"
+            );
             let first = self.model.first_paid.get(&script(account));
             let first = json!(first.map(|height| json!({ "height": height })));
             assert_eq!(ask("get_first_seen"), first, "{context}");

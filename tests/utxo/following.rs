@@ -41,9 +41,13 @@ async fn random_blocks_reorgs_and_restarts_end_as_the_model_does() {
         let tracker = Tracker::start(&site).await;
         for round in 0..4 {
             economy.mine(random.usize(..20)).await;
-            economy.judge(&tracker, &format!("blocks {life}.{round}")).await;
+            economy
+                .judge(&tracker, &format!("blocks {life}.{round}"))
+                .await;
             economy.reorg(random.usize(1..15)).await;
-            economy.judge(&tracker, &format!("reorg {life}.{round}")).await;
+            economy
+                .judge(&tracker, &format!("reorg {life}.{round}"))
+                .await;
         }
         tracker.stop().await;
         economy.reorg(5).await;
@@ -68,7 +72,10 @@ async fn the_undo_data_reaches_exactly_as_far_as_it_should_and_a_deeper_reorg_re
         .await;
         let reply = tracker.get(&format!("balance/{}", DevChain::address(0)));
         if is_rebuilt {
-            assert_eq!((reply.status, &reply.json()["code"]), (503, &json!("REBUILDING")));
+            assert_eq!(
+                (reply.status, &reply.json()["code"]),
+                (503, &json!("REBUILDING"))
+            );
             assert_eq!(tracker.get("status").json()["status"], "rebuilding");
         } else {
             let fork = (economy.chain.tip().height - 1 - depth as u64).to_string();
@@ -76,7 +83,10 @@ async fn the_undo_data_reaches_exactly_as_far_as_it_should_and_a_deeper_reorg_re
             assert_eq!(reply.header("x-synced"), Some("false"));
         }
         let status = tracker.result("get_sync_status", json!({}));
-        assert_eq!((&status["synced"], &status["last_reorg_depth"]), (&json!(false), &json!(depth)));
+        assert_eq!(
+            (&status["synced"], &status["last_reorg_depth"]),
+            (&json!(false), &json!(depth))
+        );
         braking.store(false, Ordering::SeqCst);
         economy.judge(&tracker, &format!("depth {depth}")).await;
         tracker.stop().await;
@@ -114,7 +124,12 @@ async fn a_stuck_tracker_holds_up_readiness_and_not_the_ledger() {
     let braking = Arc::new(AtomicBool::new(true));
     let tracker = Tracker::start_probed(&site, brake(&braking)).await;
     reaches(&tracker.node, economy.mine(9).await).await;
-    assert!(tracker.node.health().chains()[0].1.not_ready(Network::Regtest).is_some());
+    assert!(
+        tracker.node.health().chains()[0]
+            .1
+            .not_ready(Network::Regtest)
+            .is_some()
+    );
 
     braking.store(false, Ordering::SeqCst);
     tracker.restart("utxo-tracker").await;
@@ -126,7 +141,10 @@ async fn a_stuck_tracker_holds_up_readiness_and_not_the_ledger() {
     for (name, restarts) in [("utxo-tracker", 1), ("mempool-watcher", 0)] {
         let mut rows = actors.as_array().unwrap().iter();
         let row = rows.find(|row| row["actor"] == name).unwrap();
-        assert_eq!((&row["height"], &row["restarts"]), (&json!(9), &json!(restarts)));
+        assert_eq!(
+            (&row["height"], &row["restarts"]),
+            (&json!(9), &json!(restarts))
+        );
     }
 }
 
@@ -146,11 +164,22 @@ async fn a_damaged_store_halts_the_tracker_alone_and_names_the_remedy() {
         Some(reason.to_owned())
     })
     .await;
-    assert!(reason.contains("Regtest_Utxo") && reason.contains("Delete"), "{reason}");
+    assert!(
+        reason.contains("Regtest_Utxo") && reason.contains("Delete"),
+        "{reason}"
+    );
     let status = tracker.get("status");
-    assert_eq!((status.status, &status.json()["status"]), (503, &json!("halted")));
+    assert_eq!(
+        (status.status, &status.json()["status"]),
+        (503, &json!("halted"))
+    );
     assert!(!status.text.contains("Regtest_Utxo"));
-    assert_eq!(tracker.get(&format!("info/{}", DevChain::address(0))).status, 503);
+    assert_eq!(
+        tracker
+            .get(&format!("info/{}", DevChain::address(0)))
+            .status,
+        503
+    );
 
     std::fs::remove_dir_all(folder).unwrap();
     tracker.restart("utxo-tracker").await;
@@ -162,8 +191,14 @@ fn a_tracker_needs_a_coin_node_and_an_address() {
     let chain = "[[chain]]\ncoin = \"LTC\"\nnetwork = \"regtest\"\n";
     let node = "rpc_url = \"http://127.0.0.1:1\"\nrpc_cookie_file = \"c\"\n";
     for (keys, words) in [
-        (format!("follow = [\"http://127.0.0.1:1\"]\n{TRACKED}"), "needs rpc_url"),
-        (format!("{node}utxo_listen = \"3001\""), "an IP address and a port"),
+        (
+            format!("follow = [\"http://127.0.0.1:1\"]\n{TRACKED}"),
+            "needs rpc_url",
+        ),
+        (
+            format!("{node}utxo_listen = \"3001\""),
+            "an IP address and a port",
+        ),
     ] {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, format!("{chain}{keys}")).unwrap();

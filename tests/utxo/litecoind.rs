@@ -17,20 +17,32 @@ fn assert_answers(tracker: &Tracker, file: &str) {
     for line in data::json_lines(file) {
         let reply = tracker.call(line["method"].as_str().unwrap(), line["params"].clone());
         let outcome = |of: &serde_json::Value| json!([of["result"], of["error"]]);
-        assert_eq!(outcome(&reply), outcome(&line), "{file}: {}", line["params"]);
+        assert_eq!(
+            outcome(&reply),
+            outcome(&line),
+            "{file}: {}",
+            line["params"]
+        );
     }
 }
 
 fn assert_totals(tracker: &Tracker, litecoind: &Litecoind) {
-    let (ours, theirs) = (tracker.get("status").json(), litecoind.call("gettxoutsetinfo", json!([])));
+    let (ours, theirs) = (
+        tracker.get("status").json(),
+        litecoind.call("gettxoutsetinfo", json!([])),
+    );
     assert_eq!(ours["txouts"], theirs["txouts"]);
-    assert_eq!(ours["total_amount"], format!("{:.8}", theirs["total_amount"].as_f64().unwrap()));
+    assert_eq!(
+        ours["total_amount"],
+        format!("{:.8}", theirs["total_amount"].as_f64().unwrap())
+    );
 }
 
 /// With ids resolved, since those depend on the branches that a node has seen.
 async fn pubkeys(site: &Site) -> Vec<String> {
     let mut connection = site.store(Database::Decoder).connect().await.unwrap();
-    let sql = "SELECT a.address, p.pubkey FROM pubkeys p JOIN index_addresses a ON a.id = p.address_id";
+    let sql =
+        "SELECT a.address, p.pubkey FROM pubkeys p JOIN index_addresses a ON a.id = p.address_id";
     let rows = connection.fetch(sql, []).await.unwrap();
     let mut rows = Vec::from_iter(rows.iter().map(|row| format!("{row:?}")));
     rows.sort();
@@ -40,7 +52,10 @@ async fn pubkeys(site: &Site) -> Vec<String> {
 fn reference_pubkeys() -> Vec<String> {
     let addresses = data::json_lines("decoder/expected-after-fork/index_addresses.jsonl");
     let resolved = |key: serde_json::Value| {
-        let known = addresses.iter().find(|it| it["id"] == key["address_id"]).unwrap();
+        let known = addresses
+            .iter()
+            .find(|it| it["id"] == key["address_id"])
+            .unwrap();
         format!("[Text({}), Text({})]", known["address"], key["pubkey"])
     };
     let keys = data::json_lines("decoder/expected-mempool/pubkeys.jsonl");
@@ -77,7 +92,9 @@ async fn the_reference_answers_through_a_fork_and_a_mempool(backend: Backend) {
     tracker.has_seen(sent.lines().count()).await;
     assert_answers(&tracker, "decoder/utxo-expected-mempool.jsonl");
     let rows = mempool_rows(&site).await;
-    let lines = rows.iter().map(|row| data::dump_line(MempoolTransaction::TABLE, row));
+    let lines = rows
+        .iter()
+        .map(|row| data::dump_line(MempoolTransaction::TABLE, row));
     let expected = data::text("decoder/expected-mempool/mempool_transactions.jsonl");
     assert_eq!(lines.collect::<String>(), expected);
     assert_eq!(pubkeys(&site).await, reference_pubkeys());
@@ -98,6 +115,9 @@ async fn the_load_chain_gives_its_answers_and_survives_a_deep_reorg() {
     litecoind.call("generateblock", json!(["raw(51)", []]));
     let tip = litecoind.load("");
     tracker.settles_at(tip).await;
-    assert_eq!(tracker.result("get_sync_status", json!({}))["last_reorg_depth"], 200);
+    assert_eq!(
+        tracker.result("get_sync_status", json!({}))["last_reorg_depth"],
+        200
+    );
     assert_totals(&tracker, &litecoind);
 }

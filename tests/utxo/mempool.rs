@@ -65,13 +65,20 @@ async fn actions_come_and_go_without_a_tracker(backend: Backend) {
     // Each has its funding, and three have a commit too.
     assert_eq!(rows.len(), 13);
     let stored = rows.iter().filter(|row| !row.data.is_empty());
-    assert!(stored.map(|row| (&row.source, &row.data)).eq(expected.iter().map(|it| (&it.source, &it.data))));
+    assert!(
+        stored
+            .map(|row| (&row.source, &row.data))
+            .eq(expected.iter().map(|it| (&it.source, &it.data)))
+    );
 
     // A new watcher tells only what has changed since the last one's commit.
     assert!(node.chains()[0].restart("mempool-watcher").await);
     chain.evict(expected[0].tx_hash.parse().unwrap());
     let change = within("news", news.recv()).await.unwrap();
-    assert_eq!((&change.added[..], &change.removed[..]), (&[][..], &[expected[0].tx_hash.clone()][..]));
+    assert_eq!(
+        (&change.added[..], &change.removed[..]),
+        (&[][..], &[expected[0].tx_hash.clone()][..])
+    );
     chain.mine(&[]);
     assert_eq!(within("news", news.recv()).await.unwrap().removed.len(), 4);
     assert!(mempool_rows(&site).await.is_empty());
@@ -110,16 +117,28 @@ async fn a_payment_is_pending_then_replaced_then_mined() {
     let first = economy.pay(&[coin], &[(51, 500), (50, 300)]);
     economy.pay(&[OutPoint::new(first, 0)], &[(52, 400)]);
     tracker.has_seen(2).await;
-    assert_eq!(standing(&tracker, 50), json!(["0.00000900", "-0.00000600", [["300", null]]]));
-    assert_eq!(standing(&tracker, 51), json!(["0.00000000", "0.00000000", []]));
-    assert_eq!(standing(&tracker, 52), json!(["0.00000000", "0.00000400", [["400", null]]]));
+    assert_eq!(
+        standing(&tracker, 50),
+        json!(["0.00000900", "-0.00000600", [["300", null]]])
+    );
+    assert_eq!(
+        standing(&tracker, 51),
+        json!(["0.00000000", "0.00000000", []])
+    );
+    assert_eq!(
+        standing(&tracker, 52),
+        json!(["0.00000000", "0.00000400", [["400", null]]])
+    );
 
     economy.chain.evict(first);
     economy.pay(&[coin], &[(50, 700)]);
     tracker.has_seen(1).await;
     let pending = json!(["0.00000900", "-0.00000200", [["700", null]]]);
     assert_eq!(standing(&tracker, 50), pending);
-    assert_eq!(standing(&tracker, 52), json!(["0.00000000", "0.00000000", []]));
+    assert_eq!(
+        standing(&tracker, 52),
+        json!(["0.00000000", "0.00000000", []])
+    );
 
     // Out of the mempool and not yet in the set, its input must not look unspent again.
     braking.store(true, Ordering::SeqCst);
@@ -128,7 +147,10 @@ async fn a_payment_is_pending_then_replaced_then_mined() {
     assert_eq!(standing(&tracker, 50), pending);
     braking.store(false, Ordering::SeqCst);
     tracker.settles_at(tip).await;
-    assert_eq!(standing(&tracker, 50), json!(["0.00000700", "0.00000000", [["700", 3]]]));
+    assert_eq!(
+        standing(&tracker, 50),
+        json!(["0.00000700", "0.00000000", [["700", 3]]])
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -154,8 +176,14 @@ async fn a_vanished_transaction_is_normal_and_a_failed_listing_is_no_empty_mempo
     })
     .await;
     let status = tracker.result("get_sync_status", json!({}));
-    assert_eq!((&status["synced"], &status["mempool_ready"]), (&json!(true), &json!(false)));
-    assert_eq!((standing(&tracker, 50), mempool_rows(&site).await.len()), (pending, count));
+    assert_eq!(
+        (&status["synced"], &status["mempool_ready"]),
+        (&json!(true), &json!(false))
+    );
+    assert_eq!(
+        (standing(&tracker, 50), mempool_rows(&site).await.len()),
+        (pending, count)
+    );
     reaches(&tracker.node, economy.mine_mempool().await).await;
 
     economy.chain.misbehave(None);

@@ -57,7 +57,10 @@ async fn txids_that_start_alike_stay_apart_and_no_page_loses_one() {
     set.commit(block(1, &[], &[id(2, 0)])).await.unwrap();
     let (mut after, mut seen) = (None, Vec::new());
     for _ in 0..2 {
-        let page = set.holdings(&address().text, Some(Page { limit: 1, after })).await.unwrap();
+        let page = set
+            .holdings(&address().text, Some(Page { limit: 1, after }))
+            .await
+            .unwrap();
         seen.extend(page.outputs.iter().map(|output| output.id));
         after = page.next;
     }
@@ -70,7 +73,9 @@ async fn txids_that_start_alike_stay_apart_and_no_page_loses_one() {
 async fn a_repeated_coinbase_counts_once_and_stale_work_is_refused() {
     let (_folder, set) = empty_set();
     set.commit(block(0, &[id(1, 0)], &[])).await.unwrap();
-    set.commit(block(1, &[id(1, 0)], &[id(9, 9)])).await.unwrap();
+    set.commit(block(1, &[id(1, 0)], &[id(9, 9)]))
+        .await
+        .unwrap();
     for height in [1, 3] {
         let outcome = set.commit(block(height, &[id(2, 0)], &[])).await;
         assert!(matches!(outcome, Err(StoreError::Stale(_))));
@@ -86,7 +91,10 @@ async fn an_address_with_too_many_outputs_must_be_paged() {
     let (_folder, set) = empty_set();
     let created = Vec::from_iter((0..=ADDRESS_OUTPUTS as u32).map(|vout| id(1, vout)));
     set.commit(block(0, &created, &[])).await.unwrap();
-    assert_eq!(set.info(&address().text).await.unwrap_err(), QueryError::TooLarge);
+    assert_eq!(
+        set.info(&address().text).await.unwrap_err(),
+        QueryError::TooLarge
+    );
     let page = Page {
         limit: 5,
         after: None,
