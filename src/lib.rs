@@ -5,6 +5,7 @@
 pub mod actors;
 pub mod api;
 mod backoff;
+pub mod bridge;
 pub mod chain;
 pub mod cli;
 pub mod commitment;

@@ -104,6 +104,7 @@ pub struct Chain {
     pub(super) sync_peer: Mailbox<Infallible>,
     pub(super) utxo_tracker: Mailbox<Infallible>,
     pub(super) mempool_watcher: Mailbox<Infallible>,
+    pub(super) correlator: Mailbox<Infallible>,
 }
 
 impl Chain {
@@ -124,6 +125,7 @@ impl Chain {
             sync_peer: Mailbox::new(Role::SyncPeer.name()),
             utxo_tracker: Mailbox::new(Role::UtxoTracker.name()),
             mempool_watcher: Mailbox::new(Role::MempoolWatcher.name()),
+            correlator: Mailbox::new(Role::BridgeCorrelator.name()),
         }
     }
 
@@ -226,6 +228,7 @@ impl Chain {
             store.tip = tip.or(store.tip);
             store.blocks_committed += count;
         });
+        self.correlator.wake();
     }
 
     pub(super) async fn announce_reorg(

@@ -51,6 +51,8 @@ pub enum Role {
     SyncPeer,
     UtxoTracker,
     MempoolWatcher,
+    BridgeCorrelator,
+    TransferMatcher,
 }
 
 impl Role {
@@ -63,6 +65,8 @@ impl Role {
             Self::SyncPeer => "sync-peer",
             Self::UtxoTracker => "utxo-tracker",
             Self::MempoolWatcher => "mempool-watcher",
+            Self::BridgeCorrelator => "bridge-correlator",
+            Self::TransferMatcher => "transfer-matcher",
         }
     }
 }
@@ -278,6 +282,10 @@ impl ChainHealth {
         };
         if self.databases().iter().any(|it| is_behind(self.store(*it))) {
             return Some("catching up".into());
+        }
+        let correlator = self.actors.get(&Role::BridgeCorrelator);
+        if correlator.is_some_and(|it| it.height < self.ledger.tip.map(|tip| tip.height)) {
+            return Some(format!("{} is catching up", Role::BridgeCorrelator.name()));
         }
         if self.utxo.as_ref().is_some_and(is_behind) {
             return Some(format!("{} is catching up", Role::UtxoTracker.name()));

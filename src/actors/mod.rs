@@ -2,6 +2,7 @@
 
 mod action_validator;
 mod block_poller;
+mod bridge;
 mod chain;
 mod fault;
 mod follower;
@@ -17,6 +18,7 @@ mod tree;
 mod utxo_tracker;
 mod worker;
 
+pub use bridge::{BridgePlan, Bridges, EvmPlan};
 pub use chain::{Chain, ChainPlan, UtxoPlan};
 pub use node::Node;
 pub use tree::Tree;

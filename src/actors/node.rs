@@ -5,10 +5,10 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Context;
 use ractor::{Actor, ActorRef};
 
-use super::Chain;
 use super::health::{Health, TreeName};
 use super::supervisor::Supervisor;
 use super::tree::{Host, Tree};
+use super::{Bridges, Chain};
 use crate::chain::ChainId;
 use crate::config::Config;
 use crate::limits::SHUTDOWN_TIMEOUT;
@@ -22,6 +22,7 @@ pub struct Node {
     chains: Arc<Chains>,
     /// The trees that are not a coin's.
     others: Vec<Arc<Tree>>,
+    bridges: Option<Arc<Bridges>>,
     places: Vec<Place>,
     health: Health,
     _claim: Claim,
@@ -65,7 +66,10 @@ impl Node {
         }
         let (health, chains) = (Health::default(), Arc::new(Chains::default()));
         let own = Tree::new(TreeName::Node, health.clone(), probe.clone());
-        let mut children = Vec::new();
+        let bridges = config.bridges.as_ref();
+        let bridges =
+            bridges.map(|plan| Bridges::new(plan, &config.chains, &config.engine, None, &own));
+        let mut children = Vec::from_iter(bridges.as_ref().map(Bridges::matcher));
         for plan in &config.chains {
             let engine = config.engine.clone();
             let chain = Arc::new(Chain::new(
@@ -79,15 +83,23 @@ impl Node {
             } else if plan.coin_node.is_none() {
                 chain.decoder_changed().await?;
             }
-            children.push(chain.tree().with_actors(chain.actors()));
+            let mut actors = chain.actors();
+            actors.extend(bridges.as_ref().and_then(|it| it.correlator(&chain)));
+            children.push(chain.tree().with_actors(actors));
             chains.add(&chain);
+        }
+        let mut others = vec![own.clone()];
+        for (tree, child) in bridges.iter().flat_map(Bridges::evm_trees) {
+            others.push(tree);
+            children.push(child);
         }
         let (root, _) = Supervisor::spawn(None, Supervisor, children).await?;
         own.supervised_by(root.clone());
         Ok(Self {
             root,
             chains,
-            others: vec![own],
+            others,
+            bridges,
             places,
             health,
             _claim: claim,
@@ -96,6 +108,10 @@ impl Node {
 
     pub fn health(&self) -> &Health {
         &self.health
+    }
+
+    pub fn bridges(&self) -> Option<&Arc<Bridges>> {
+        self.bridges.as_ref()
     }
 
     pub fn chains(&self) -> Vec<&Arc<Chain>> {

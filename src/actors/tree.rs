@@ -34,6 +34,11 @@ impl Tree {
         })
     }
 
+    /// Another tree of the same node.
+    pub(super) fn sibling(&self, name: TreeName) -> Arc<Self> {
+        Self::new(name, self.health.clone(), self.probe.clone())
+    }
+
     /// The tree as a child of the root. Its actors start in the order given.
     pub(super) fn with_actors(self: &Arc<Self>, actors: Vec<Arc<dyn Child>>) -> Arc<dyn Child> {
         let tree = self.clone();

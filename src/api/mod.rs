@@ -1,6 +1,7 @@
 //! The HTTP listeners: the public API, the admin routes, and each UTXO tracker's.
 
 mod admin;
+pub mod bridges;
 mod checkpoints;
 mod dashboard;
 mod following;
@@ -12,6 +13,7 @@ mod records;
 mod reply;
 mod server;
 mod snapshots;
+mod socket;
 mod status;
 mod subscribe;
 mod token;

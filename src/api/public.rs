@@ -18,7 +18,9 @@ use super::limiter::Usage;
 use super::reply::{Answer, Refusal, set_header};
 use super::server::Peer;
 use super::status::Catalog;
-use super::{checkpoints, following, snapshots, status, subscribe, transparency, validators};
+use super::{
+    bridges, checkpoints, following, snapshots, status, subscribe, transparency, validators,
+};
 use crate::actors::Node;
 use crate::limits::{HTTP_BODY_BYTES, HTTP_HEADER_TIMEOUT};
 use crate::protocol::js;
@@ -102,6 +104,9 @@ impl Api {
         if !is_post && request.method != Method::GET && request.method != Method::HEAD {
             return Err(no_route());
         }
+        if let Some((route, segments)) = bridges::ROUTES.find(&segments).filter(|_| !is_post) {
+            return bridges::answer(self, *route, &segments, request).await;
+        }
         let (name, [database, chain, network], rest) = match (is_post, &segments[..]) {
             (false, ["health"]) => return status::health(self),
             (false, ["status"]) => return status::of_all(self).await,
@@ -158,6 +163,10 @@ impl Api {
 impl Request {
     pub fn parameter(&self, name: &str) -> Option<&str> {
         self.query.get(name).map(String::as_str)
+    }
+
+    pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
+        self.query.keys().map(String::as_str)
     }
 
     /// Read as JavaScript's `parseInt` does.

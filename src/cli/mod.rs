@@ -1,6 +1,7 @@
 //! The command line: a file per command. Results go to standard output, all else to standard error.
 
 mod backup;
+mod bridge;
 mod completions;
 mod decode;
 mod dev;
@@ -65,6 +66,9 @@ enum Command {
     Restore(restore::Restore),
     /// Run a scenario file on a temporary database and print the ledger as JSON
     Simulate(simulate::Simulate),
+    /// Work with cross-chain transfers
+    #[command(subcommand)]
+    Bridge(bridge::Bridge),
     /// Recompute every hash chain, root, balance and supply from the stored rows
     Verify(verify::Verify),
     /// Rebuild the Indexer DB from the Decoder DB, without a coin node
@@ -154,6 +158,7 @@ async fn dispatch(command: Command, terminal: &Terminal, output: &Output) -> any
         Command::Backup(backup) => backup.execute(output).await,
         Command::Restore(restore) => restore.execute(output).await,
         Command::Simulate(simulate) => simulate.execute(output).await,
+        Command::Bridge(bridge) => bridge.execute(output).await,
         Command::Verify(verify) => verify.execute(output).await,
         Command::Reindex(reindex) => reindex.execute(terminal, output).await,
         Command::Rollback(rollback) => rollback.execute(output).await,

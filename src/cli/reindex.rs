@@ -39,6 +39,7 @@ impl Reindex {
             .flat_map(|plan| plan.stores(&config.engine))
             .collect();
         let config = Config {
+            bridges: None,
             engine: config.engine.clone(),
             ..Config::new(&config.data_dir, plans)
         };

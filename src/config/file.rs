@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
+use super::bridges::{BridgesSection, EvmSection};
 use super::sources::SourceList;
 use crate::chain::{Coin, Network};
 
@@ -22,6 +23,10 @@ pub struct File {
     pub storage: Option<StorageSection>,
     #[serde(default)]
     pub chain: Vec<Spanned<ChainSection>>,
+    #[serde(default)]
+    pub bridges: BridgesSection,
+    #[serde(default)]
+    pub evm: Vec<EvmSection>,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,6 +1,7 @@
 //! The configuration file, parsed and checked once. `docs/configuration.md` lists its keys.
 
 mod api;
+mod bridges;
 mod chain;
 mod file;
 mod sources;
@@ -16,7 +17,7 @@ use url::{Host, Url};
 
 pub use self::api::ApiSettings;
 use self::file::{File, Mistake, Secret, StorageSection};
-use crate::actors::ChainPlan;
+use crate::actors::{BridgePlan, ChainPlan};
 use crate::files;
 use crate::limits::CONFIG_BYTES;
 use crate::storage::{Engine, Place};
@@ -36,6 +37,7 @@ pub struct Config {
     pub admin_hosts: Vec<Host>,
     pub engine: Engine,
     pub chains: Vec<ChainPlan>,
+    pub bridges: Option<BridgePlan>,
 }
 
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -54,13 +56,15 @@ impl Config {
                 directory: data_dir.into(),
             },
             chains,
+            bridges: None,
         }
     }
 
     /// Every SQL database that the node writes.
     pub fn places(&self) -> Vec<Place> {
         let stores = self.chains.iter().flat_map(|it| it.stores(&self.engine));
-        stores.map(|store| store.place).collect()
+        let bridges = self.bridges.iter().map(|it| it.place(&self.engine));
+        stores.map(|store| store.place).chain(bridges).collect()
     }
 
     pub fn load(path: &Path) -> anyhow::Result<Self> {
@@ -94,7 +98,7 @@ impl Config {
             }
             chains.push(chain);
         }
-        if chains.is_empty() {
+        if chains.is_empty() && file.evm.is_empty() {
             return Err(Mistake::in_file("there is no [[chain]] section"));
         }
         let engine = match &file.storage {
@@ -102,6 +106,7 @@ impl Config {
             None => None,
         };
         Ok(Self {
+            bridges: bridges::plan(&file.bridges, &file.evm, &chains, directory, environment)?,
             api: ApiSettings::parse(&file.api, environment)?,
             api_listen: listen(file.api.listen, DEFAULT_API_LISTEN)?,
             admin_hosts: Result::from_iter(file.admin.hosts.iter().map(host))?,

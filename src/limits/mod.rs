@@ -1,5 +1,6 @@
 //! The node's bounds on memory, time and clients. `docs/operating.md` lists those that users meet.
 
+pub mod bridge;
 pub mod utxo;
 
 pub mod operator;

@@ -3,10 +3,10 @@
 //! `registry`, `catalogue`, `changes` and `live` are plain data, which the pure core uses too.
 
 #[macro_use]
-mod mempool;
 mod migrate;
 
 pub mod backup;
+pub mod bridge;
 pub mod catalogue;
 pub mod changes;
 mod claim;
@@ -14,6 +14,7 @@ mod decoded;
 mod error;
 mod ids;
 pub mod live;
+mod mempool;
 mod place;
 mod pool;
 mod reader;

@@ -83,7 +83,12 @@ async fn an_actor_is_restarted_for_the_holder_of_the_token_alone() {
     let brief = |row: &Value| {
         json!(["chain", "network", "actor", "restarts", "height"].map(|key| &row[key]))
     };
-    let found: Vec<_> = actors.as_array().unwrap().iter().map(brief).collect();
+    let of_chain = actors
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|row| row["chain"] == "BTC");
+    let found: Vec<_> = of_chain.map(brief).collect();
     // The validator runs ahead of the writer, so it restarts with it.
     let expected = [
         ("ledger-writer", 1),
@@ -92,6 +97,7 @@ async fn an_actor_is_restarted_for_the_holder_of_the_token_alone() {
         ("block-poller", 1),
         ("sync-peer", 0),
         ("mempool-watcher", 0),
+        ("bridge-correlator", 0),
     ];
     assert_eq!(
         found,

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod error;
+mod history;
 mod http;
 mod mempool;
 mod rpc;

@@ -57,6 +57,17 @@ impl Rpc {
         Ok(header.time)
     }
 
+    pub fn height_of(&self, txid: Txid) -> Result<Option<u64>, CallError> {
+        let found: serde_json::Value =
+            self.0.call("getrawtransaction", &[json!(txid), json!(1)])?;
+        let Some(block) = found.get("blockhash") else {
+            return Ok(None);
+        };
+        let header: serde_json::Value =
+            self.0.call("getblockheader", std::slice::from_ref(block))?;
+        Ok(header["height"].as_u64())
+    }
+
     pub fn mempool(&self) -> Result<Vec<Txid>, CallError> {
         Ok(self.0.get_raw_mempool()?)
     }

@@ -9,7 +9,7 @@ mod rows;
 mod socket;
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use dashmap::DashMap;
@@ -25,7 +25,6 @@ pub use socket::{Event, Frame, LiveBlock, Socket};
 use self::body::read_json;
 use self::head::Head;
 use super::{Attested, Topic};
-use crate::limits::{SOURCE_CONNECT_TIMEOUT, SOURCE_SILENCE};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum SourceError {
@@ -45,17 +44,6 @@ pub struct Source {
     /// By route, when the server said to come back.
     pauses: Arc<DashMap<String, Instant>>,
 }
-
-static HTTP: LazyLock<reqwest::Result<reqwest::Client>> = LazyLock::new(|| {
-    crate::tls::crypto().as_ref().clone().install_default().ok();
-    reqwest::Client::builder()
-        .no_proxy()
-        .redirect(reqwest::redirect::Policy::none())
-        .connect_timeout(SOURCE_CONNECT_TIMEOUT)
-        .read_timeout(SOURCE_SILENCE)
-        .user_agent(concat!("xchaind/", env!("CARGO_PKG_VERSION")))
-        .build()
-});
 
 impl Source {
     pub fn new(url: Url, key: Option<String>) -> Self {
@@ -108,7 +96,7 @@ impl Source {
         topic: Topic,
         rest: &str,
     ) -> Result<RequestBuilder, SourceError> {
-        let http = HTTP.as_ref();
+        let http = crate::tls::http();
         let http = http.map_err(|error| SourceError::Unavailable(causes(error)))?;
         let (database, coin, network) = (topic.database, topic.chain.coin, topic.chain.network);
         let request = http.get(format!(
