@@ -80,12 +80,13 @@ impl Decode {
 }
 
 fn describe(inspection: &Inspection, unseen: &str) -> Vec<String> {
+    let payment = inspection.block.map(|_| "none: a plain payment".into());
     let facts = [
         ("Transaction", Some(inspection.txid.to_string())),
         ("Chain", inspection.chain.clone()),
         ("Block", inspection.block.map(|height| height.to_string())),
         ("Source", inspection.source.clone()),
-        ("ACTION", inspection.action.clone()),
+        ("ACTION", inspection.action.clone().or(payment)),
         (
             "Raw data",
             (inspection.raw_data_bytes).map(|bytes| format!("{bytes} bytes")),

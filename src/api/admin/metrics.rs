@@ -10,7 +10,7 @@ use prometheus_client::registry::{Metric, Registry};
 
 use super::Admin;
 use super::overview::tip_age_seconds;
-use crate::actors::health::{ChainHealth, State, TreeHealth};
+use crate::actors::health::{ChainHealth, State, StoreHealth, TreeHealth};
 use crate::chain::ChainId;
 
 pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -61,17 +61,26 @@ fn of_chain(mut chain: Series, admin: &Admin, id: ChainId, health: &ChainHealth)
     chain.gauge("coin_node_headers", "The coin node's best header", coin_node.map(|it| it.headers));
     chain.gauge("tip_age_seconds", "The age of the coin node's best block", tip_age_seconds(health));
     chain.gauge("actions", "The ledger's last action index", admin.throughput.actions(id));
+    chain.gauge("mempool_transactions", "Transactions in the coin node's mempool", health.mempool_transactions.map(|it| it as u64));
+    if let Some(store) = &health.utxo {
+        of_store(&mut chain.with([("database", "utxo")]), store);
+    }
     for database in health.databases() {
         let (mut series, store) = (chain.with([("database", database.name())]), health.store(*database));
+        of_store(&mut series, store);
         let audience = admin.node.chain(id).map(|it| it.feed(*database).audience().len() as u64);
         let sources = health.is_follower.then_some(store.standing.sources_active as u64);
-        series.gauge("height", "The last block that a store committed", store.tip.map(|it| it.height));
         series.gauge("subscribers", "Open subscriptions of the sync protocol", audience);
         series.gauge("sources_active", "A follower's usable sources", sources);
-        series.counter("blocks_committed", "Blocks committed since the start", store.blocks_committed);
-        series.counter("reorgs", "Reorgs unwound since the start", store.reorgs);
-        series.counter("blocks_unwound", "Blocks that those reorgs removed", store.blocks_unwound);
     }
+}
+
+#[rustfmt::skip]
+fn of_store(series: &mut Series, store: &StoreHealth) {
+    series.gauge("height", "The last block that a store committed", store.tip.map(|it| it.height));
+    series.counter("blocks_committed", "Blocks committed since the start", store.blocks_committed);
+    series.counter("reorgs", "Reorgs unwound since the start", store.reorgs);
+    series.counter("blocks_unwound", "Blocks that those reorgs removed", store.blocks_unwound);
 }
 
 #[rustfmt::skip]

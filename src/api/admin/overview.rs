@@ -39,6 +39,7 @@ pub fn status(admin: &Admin) -> Value {
         described["recent_reorgs"] = json!(reorgs.map(|store| &store.recent_reorgs));
         described["first_block"] = ChainParams::of(id).first_block.into();
         described["target_height"] = health.target().into();
+        described["mempool_transactions"] = health.mempool_transactions.into();
         described["actions"] = admin.throughput.actions(id).into();
         let peers = admin
             .node

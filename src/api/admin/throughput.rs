@@ -78,7 +78,7 @@ async fn sample(node: &Node, records: &Records) {
             actions = Some((tip, last));
         }
         let last_store = health.databases().last().map(|it| health.store(*it));
-        let blocks = last_store.map_or(0, |store| store.blocks_committed);
+        let blocks = last_store.and_then(|store| store.tip.map(|_| store.blocks_committed));
         records.locked().entry(id).or_default().add(blocks, actions);
     }
 }
@@ -92,8 +92,9 @@ async fn last_action(chain: &Chain) -> Result<u64, StoreError> {
 }
 
 impl Record {
-    fn add(&mut self, blocks_committed: u64, actions: Option<(BlockRef, u64)>) {
-        let blocks = (self.blocks_committed).map_or(0, |it| blocks_committed.saturating_sub(it));
+    fn add(&mut self, blocks_committed: Option<u64>, actions: Option<(BlockRef, u64)>) {
+        let both = self.blocks_committed.zip(blocks_committed);
+        let blocks = both.map_or(0, |(before, now)| now.saturating_sub(before));
         let both = self.actions.zip(actions);
         let added = both.map_or(0, |((_, before), (_, now))| now.saturating_sub(before));
         for (bars, samples_per_bar) in self.bars.iter_mut().zip(SAMPLES_PER_BAR) {
@@ -107,6 +108,6 @@ impl Record {
             }
         }
         self.samples += 1;
-        (self.blocks_committed, self.actions) = (Some(blocks_committed), actions);
+        (self.blocks_committed, self.actions) = (blocks_committed, actions);
     }
 }

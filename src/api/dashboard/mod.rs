@@ -8,7 +8,23 @@ macro_rules! assets {
     };
 }
 
-const ASSETS: &[(&str, &str)] = &assets!["index.html"];
+const ASSETS: &[(&str, &str)] = &assets![
+    "activity.js",
+    "base.css",
+    "chains.js",
+    "charts.js",
+    "dom.js",
+    "index.html",
+    "logo.svg",
+    "main.js",
+    "network.js",
+    "node.js",
+    "panels.css",
+    "parts.js",
+    "restart.js",
+    "search.js",
+    "tree.js"
+];
 
 pub fn asset(path: &str) -> Option<Response> {
     let path = if path.is_empty() { "index.html" } else { path };

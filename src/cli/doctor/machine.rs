@@ -1,6 +1,6 @@
 //! The data directory, its disk, and the listeners.
 
-use std::net::{SocketAddr, TcpListener};
+use std::net::TcpListener;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
@@ -69,10 +69,12 @@ async fn node(config: &Config) -> anyhow::Result<Finding> {
 }
 
 fn ports_are_free(config: &Config) -> anyhow::Result<()> {
-    let listeners: [(_, SocketAddr); 2] = [
+    let mut listeners = vec![
         ("api.listen", config.api_listen),
         ("admin.listen", config.admin_listen),
     ];
+    let trackers = config.chains.iter().flat_map(|chain| &chain.utxo);
+    listeners.extend(trackers.map(|tracker| ("utxo_listen", tracker.listen)));
     // Each is held, so that two keys with one port show too.
     let mut held = Vec::new();
     for (key, address) in listeners {

@@ -27,11 +27,14 @@ pub struct Init {
     #[arg(long)]
     network: Option<Network>,
     /// The coin node's data directory, if it is not in a usual place
-    #[arg(long, visible_alias = "datadir", value_name = "DIR")]
+    #[arg(long, value_name = "DIR")]
     coin_dir: Option<PathBuf>,
     /// The coin node's RPC port, if it was given on that node's command line
     #[arg(long, value_name = "PORT")]
     rpc_port: Option<u16>,
+    /// Where xchaind is to keep its data [default: data, beside the file]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
     /// Replace the file if it exists
     #[arg(long)]
     force: bool,
@@ -45,7 +48,12 @@ impl Init {
             nodes[0].port = port;
         }
         let general = EXAMPLE.split("\n[[chain]]").next().unwrap_or_default();
-        let general = general.replacen("An example configuration", "Written by `xchaind init`", 1);
+        let mut general =
+            general.replacen("An example configuration", "Written by `xchaind init`", 1);
+        if let Some(directory) = &self.data_dir {
+            let directory = quoted(&std::path::absolute(directory)?.to_string_lossy());
+            general = general.replacen("\"data\"", &directory, 1);
+        }
         let text = general + &String::from_iter(nodes.iter().map(section));
         let path = &self.file.config;
         self.write(path, &text)?;
@@ -55,7 +63,7 @@ impl Init {
         let other =
             |chain| format!("{chain}: left out, since a node validates one network; see --network");
         lines.extend(others.iter().map(other));
-        let steps = Vec::from_iter(nodes.iter().flat_map(|node| steps(node.chain)));
+        let steps = Vec::from_iter(nodes.iter().filter_map(|node| step(node.chain)));
         lines.extend(steps.iter().map(|step| format!("To do: {step}.")));
         let option = (path != Path::new(DEFAULT_CONFIG)).then(|| format!(" -c {}", path.display()));
         let option = option.unwrap_or_default();
@@ -102,7 +110,17 @@ impl Init {
         let networks = self.network.map_or(Network::ALL.into(), |it| vec![it]);
         let chains =
             (networks.iter()).flat_map(|it| coins.iter().map(|coin| ChainId::new(*coin, *it)));
-        let found = Vec::from_iter(chains.filter_map(|it| candidates(it).find(|it| it.is_found)));
+        let search = |is_it: fn(&LocalNode) -> bool| {
+            Vec::from_iter(
+                chains
+                    .clone()
+                    .filter_map(|chain| candidates(chain).find(is_it)),
+            )
+        };
+        let mut found = search(|node| node.is_found);
+        if found.is_empty() {
+            found = search(|node| node.is_configured);
+        }
         let Some(network) = found.first().map(|node| node.chain.network) else {
             let chain = ChainId::new(coins[0], self.network.unwrap_or(Network::Regtest));
             return Ok((candidates(chain).take(1).collect(), Vec::new()));
@@ -145,6 +163,10 @@ fn coin_of(directory: &Path) -> anyhow::Result<Coin> {
     }
 }
 
+fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}
+
 fn rpc_url(node: &LocalNode) -> String {
     format!("http://127.0.0.1:{}", node.port)
 }
@@ -152,6 +174,10 @@ fn rpc_url(node: &LocalNode) -> String {
 fn describe(node: &LocalNode) -> String {
     let (chain, url) = (node.chain, rpc_url(node));
     match &node.credentials {
+        Credentials::CookieFile(file) if node.is_configured && !node.is_found => format!(
+            "{chain}: {url}, with {}, which that node writes when it starts",
+            file.display()
+        ),
         _ if !node.is_found => format!(
             "{chain}: found no coin node, so these are the defaults. Start one with txindex=1, \
              and correct the file or give --coin, --network and --coin-dir"
@@ -161,23 +187,23 @@ fn describe(node: &LocalNode) -> String {
     }
 }
 
-/// What only the operator can supply.
-fn steps(chain: ChainId) -> Vec<String> {
+/// Off regtest a ledger needs what only the operator can supply, so the chain starts without one.
+fn step(chain: ChainId) -> Option<String> {
     let genesis = Genesis::is_needed(chain).then(|| {
-        let coin = chain.coin;
-        format!(
-            "{chain} only decodes until you set genesis_file to data/genesis/{coin}-ledger.csv from \
-             github.com/XChain-Platform/xchain-indexer, and ledger to true"
-        )
+        let (file, source) = (chain.coin, "github.com/XChain-Platform/xchain-indexer");
+        format!("get data/genesis/{file}-ledger.csv from {source} as its genesis_file, ")
     });
-    let witness = (chain.network != Network::Regtest)
-        .then(|| format!("list a sync server under the witnesses of {chain}"));
-    genesis.into_iter().chain(witness).collect()
+    (chain.network != Network::Regtest).then(|| {
+        format!(
+            "{chain} is only decoded. To validate it, set url and api_key under [hub], \
+             list its witnesses, {}and set ledger = true",
+            genesis.unwrap_or_default()
+        )
+    })
 }
 
 /// The example's own section, so that every key keeps its comment, with this node's values.
 fn section(node: &LocalNode) -> String {
-    let quoted = |text: &str| toml::Value::from(text).to_string();
     let ChainId { coin, network } = node.chain;
     let login = match &node.credentials {
         Credentials::CookieFile(file) => format!(
@@ -199,7 +225,7 @@ fn section(node: &LocalNode) -> String {
             "coin" => quoted(coin.tick()),
             "network" => quoted(network.name()),
             "rpc_url" => quoted(&rpc_url(node)),
-            "ledger" => (!Genesis::is_needed(node.chain)).to_string(),
+            "ledger" => step(node.chain).is_none().to_string(),
             "rpc_user" => return Some(login.clone()),
             "rpc_password" => return None,
             _ => return Some(line.into()),

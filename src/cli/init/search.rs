@@ -13,6 +13,8 @@ pub struct LocalNode {
     pub credentials: Credentials,
     /// Its cookie exists, or its configuration has a login and selects this network.
     pub is_found: bool,
+    /// It has a configuration that selects this network, though it may be stopped.
+    pub is_configured: bool,
 }
 
 /// Where a coin's node keeps its data unless told otherwise: for a user, then as a service.
@@ -46,9 +48,10 @@ impl LocalNode {
         let cookie = settings.get("rpccookiefile").unwrap_or(".cookie");
         let cookie = data.join(subdirectory(chain)).join(cookie);
         let port = settings.port().unwrap_or_else(|| default_port(chain));
-        let (credentials, is_found) = match settings.get("rpcuser").zip(settings.get("rpcpassword"))
-        {
-            Some((user, password)) if !cookie.exists() => {
+        let (credentials, is_found) = match settings.get("rpcpassword") {
+            Some(password) if !cookie.exists() => {
+                // Debian's packages write a password with no user.
+                let user = settings.get("rpcuser").unwrap_or_default();
                 let (user, password) = (user.into(), password.into());
                 (
                     Credentials::Password { user, password },
@@ -62,6 +65,7 @@ impl LocalNode {
             port,
             credentials,
             is_found,
+            is_configured: settings.is_selected(),
         }
     }
 }
@@ -144,6 +148,6 @@ impl Settings {
         let is_on = |(key, _): &(&str, _)| self.values.get(*key).is_some_and(|it| it != "0");
         let switched = switches.into_iter().find(is_on).map(|(_, section)| section);
         let named = self.values.get("chain").map(String::as_str);
-        named.or(switched).unwrap_or("main") == self.section()
+        !self.values.is_empty() && named.or(switched).unwrap_or("main") == self.section()
     }
 }

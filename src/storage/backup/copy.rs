@@ -8,13 +8,21 @@ use tokio::time::timeout;
 
 use crate::limits::{COMMIT_BYTES, STATEMENT_TIMEOUT};
 use crate::storage::StoreError;
-use crate::storage::registry::{Cell, Row, Value};
+use crate::storage::registry::indexer::commitment::SyncMeta;
+use crate::storage::registry::{Cell, Row, TableRow, Value};
 use crate::storage::sql::{Connection, Dialect, Tuples};
 
 pub async fn rows(from: &mut Connection, to: &mut Connection) -> anyhow::Result<()> {
-    for table in tables(to).await? {
-        let copied = table_rows(from, to, &table).await;
+    let tables = tables(to).await?;
+    for table in &tables {
+        let copied = table_rows(from, to, table).await;
         copied.with_context(|| format!("in the table {table}"))?;
+    }
+    // MariaDB numbers the log's rows itself, but on SQLite the writer keeps the count.
+    if to.dialect() == Dialect::Sqlite && tables.iter().any(|it| it == SyncMeta::TABLE.name) {
+        let count = "REPLACE INTO node_sequences \
+                     SELECT 'sync_meta', id FROM sync_meta ORDER BY id DESC LIMIT 1";
+        to.script(count).await?;
     }
     Ok(())
 }
