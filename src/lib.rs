@@ -11,6 +11,7 @@ pub mod cli;
 pub mod commitment;
 pub mod config;
 pub mod decoder;
+pub mod explorer;
 mod files;
 mod inspection;
 pub mod ledger;

@@ -155,6 +155,10 @@ impl Chain {
         self.mempool_news.subscribe()
     }
 
+    pub fn announce_mempool(&self, news: MempoolNews) {
+        self.mempool_news.send(Arc::new(news)).ok();
+    }
+
     /// Kills an actor where it stands, and returns once it is back. `false` if there is none such.
     pub async fn restart(&self, actor: &str) -> bool {
         self.tree.restart(actor).await

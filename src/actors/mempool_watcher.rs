@@ -231,7 +231,7 @@ impl MempoolWatcher {
         }
         session.writer.change(removed, rows).await?;
         if news != MempoolNews::default() {
-            self.chain.mempool_news.send(Arc::new(news)).ok();
+            self.chain.announce_mempool(news);
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ use super::token::is_bearer_of;
 use crate::config::ApiSettings;
 use crate::limits::{
     CONNECTIONS_PER_ADDRESS, HEARTBEATS_PER_MINUTE, SNAPSHOTS_PER_ADDRESS, SOCKETS_PER_ADDRESS,
+    explorer,
 };
 use crate::sync::Topic;
 
@@ -27,7 +28,7 @@ pub struct Gate {
 #[derive(Clone, Copy)]
 pub struct Client {
     pub address: IpAddr,
-    is_limited: bool,
+    pub is_limited: bool,
 }
 
 /// Requests that are counted together.
@@ -44,6 +45,7 @@ pub enum Allowance {
 pub enum Holding {
     Connection,
     Socket,
+    ExplorerSocket,
     Snapshot(Topic),
 }
 
@@ -85,6 +87,7 @@ impl Gate {
             _ if !client.is_limited => usize::MAX,
             Holding::Connection => CONNECTIONS_PER_ADDRESS,
             Holding::Socket => SOCKETS_PER_ADDRESS,
+            Holding::ExplorerSocket => explorer::SOCKETS_PER_ADDRESS,
             Holding::Snapshot(_) => SNAPSHOTS_PER_ADDRESS,
         };
         self.holdings.take((holding, client.network()), most)

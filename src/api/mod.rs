@@ -4,6 +4,7 @@ mod admin;
 pub mod bridges;
 mod checkpoints;
 mod dashboard;
+pub mod explorer;
 mod following;
 mod gate;
 mod limiter;
@@ -20,6 +21,7 @@ mod token;
 mod transparency;
 mod utxo;
 mod validators;
+mod websocket;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -28,6 +30,7 @@ use std::sync::Arc;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::admin::Admin;
+use self::explorer::ReadApi;
 use self::gate::Gate;
 use self::public::Api;
 use self::server::Listener;
@@ -42,6 +45,7 @@ pub struct Servers {
     pub token_file: PathBuf,
     /// In the order of the chains that have a tracker.
     pub utxo: Vec<SocketAddr>,
+    pub explorer: Arc<ReadApi>,
     _tasks: [AbortOnDropHandle<()>; 2],
     _trackers: Vec<AbortOnDropHandle<()>>,
 }
@@ -49,6 +53,8 @@ pub struct Servers {
 impl Servers {
     /// Neither listener answers before both exist and the token is written.
     pub async fn start(config: &Config, node: Arc<Node>) -> anyhow::Result<Self> {
+        // The usual soft limit is 1,024, and each subscriber takes one.
+        rlimit::increase_nofile_limit(u64::MAX).ok();
         let token_file = config.data_dir.join("admin.token");
         let token = AdminToken::issue(&token_file)?;
         let patience = config.api.client_timeout;
@@ -59,16 +65,19 @@ impl Servers {
             trackers.extend(utxo::start(chain, &config.api).await?);
         }
         let (utxo, _trackers) = trackers.into_iter().unzip();
+        let explorer = ReadApi::start(&node);
         let public = Arc::new(Api {
             node: node.clone(),
             gate: Gate::new(config.api.clone()),
             catalog: Default::default(),
+            explorer: explorer.clone(),
         });
         Ok(Self {
             api: api.address,
             admin: admin.address,
             token_file,
             utxo,
+            explorer,
             _trackers,
             _tasks: [
                 api.serve(public::routes(public.clone()), move |peer| {

@@ -13,6 +13,7 @@ use warp::http::{HeaderMap, Method, StatusCode};
 use warp::path::Tail;
 use warp::reply::Response;
 
+use super::explorer::{self, ReadApi};
 use super::gate::{Allowance, Client, Gate, show_usage};
 use super::limiter::Usage;
 use super::reply::{Answer, Refusal, set_header};
@@ -31,14 +32,15 @@ pub struct Api {
     pub node: Arc<Node>,
     pub gate: Gate,
     pub catalog: Catalog,
+    pub explorer: Arc<ReadApi>,
 }
 
 pub struct Request {
     pub client: Client,
     pub headers: HeaderMap,
     pub upgrade: Option<OnUpgrade>,
-    method: Method,
-    query: HashMap<String, String>,
+    pub method: Method,
+    pub query: HashMap<String, String>,
 }
 
 /// `/DBTYPE/CHAIN/NETWORK`, as the request has it.
@@ -71,6 +73,9 @@ pub fn routes(api: Arc<Api>) -> BoxedFilter<(Response,)> {
             let answer = api.answer(request, path.as_str(), body, &mut usage).await;
             let mut response = answer.unwrap_or_else(Response::from);
             set_header(&mut response, "x-content-type-options", "nosniff");
+            if explorer::claims(path.as_str()) {
+                explorer::allow_any_origin(&mut response);
+            }
             if let Some(usage) = usage {
                 show_usage(&mut response, usage);
             }
@@ -98,8 +103,11 @@ impl Api {
     ) -> Answer {
         // Counted first, so that guessing the key is limited too.
         self.gate.spend(request.client, Allowance::Any, usage)?;
-        self.gate.check_key(&request.headers)?;
         let segments = Vec::from_iter(path.trim_end_matches('/').split('/'));
+        if explorer::claims(path) {
+            return self.explorer.serve(&segments, request, &self.gate).await;
+        }
+        self.gate.check_key(&request.headers)?;
         let is_post = request.method == Method::POST;
         if !is_post && request.method != Method::GET && request.method != Method::HEAD {
             return Err(no_route());

@@ -83,13 +83,17 @@ impl From<Refusal> for Response {
 /// The cause stays in the log: it may name hosts and files.
 impl From<StoreError> for Refusal {
     fn from(error: StoreError) -> Self {
-        match error {
-            // The sync-peer reports this once, rather than each request.
-            StoreError::Unavailable(_) => tracing::debug!(%error, "cannot answer a request"),
-            _ => tracing::warn!(%error, "cannot answer a request"),
-        }
+        log_failure(&error);
         let status = StatusCode::INTERNAL_SERVER_ERROR;
         Self::coded(status, "Internal server error", "INTERNAL_ERROR")
+    }
+}
+
+pub fn log_failure(error: &StoreError) {
+    match error {
+        // The sync-peer reports this once, rather than each request.
+        StoreError::Unavailable(_) => tracing::debug!(%error, "cannot answer a request"),
+        _ => tracing::warn!(%error, "cannot answer a request"),
     }
 }
 

@@ -30,6 +30,7 @@ pub mod wire;
 
 use std::sync::Arc;
 
+pub use actions::dispense::LIST_DELAY_SECONDS;
 pub use actions::{Support, layout_of, support};
 use context::Context;
 use genesis::Genesis;

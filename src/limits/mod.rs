@@ -1,6 +1,7 @@
 //! The node's bounds on memory, time and clients. `docs/operating.md` lists those that users meet.
 
 pub mod bridge;
+pub mod explorer;
 pub mod utxo;
 
 pub mod operator;

@@ -35,6 +35,7 @@ pub(super) fn migrations(database: Database) -> &'static [Script] {
             script!("decoder/0001_protocol.sql"),
             script!("decoder/0002_decoder_state.sql"),
             script!("decoder/0003_serving.sql"),
+            script!("decoder/0004_reading.sql"),
         ],
         Database::Indexer => &[
             script!("indexer/0001_protocol.sql"),
@@ -42,6 +43,7 @@ pub(super) fn migrations(database: Database) -> &'static [Script] {
             script!("indexer/0003_commitment.sql"),
             script!("indexer/0004_serving.sql"),
             script!("indexer/0005_hub_data.sql"),
+            script!("indexer/0006_reading.sql"),
         ],
     }
 }

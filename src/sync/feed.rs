@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::net::IpAddr;
 use std::sync::{Mutex, MutexGuard};
 
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 
 use super::server::adapter::{Adapter, restored_rows};
 use super::server::audience::Audience;
@@ -21,6 +21,15 @@ pub struct Feed {
     inbox: Mutex<Inbox>,
     news: Notify,
     audience: Mutex<Audience>,
+    pulse: watch::Sender<Pulse>,
+}
+
+/// For those who read the store themselves: it changes whenever the store may have.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Pulse {
+    changes: u64,
+    pub replacements: u64,
+    pub is_stopping: bool,
 }
 
 #[derive(Default)]
@@ -52,6 +61,7 @@ impl Feed {
             inbox: Mutex::default(),
             news: Notify::new(),
             audience: Mutex::new(Audience::new(topic)),
+            pulse: watch::Sender::default(),
         }
     }
 
@@ -106,6 +116,10 @@ impl Feed {
     }
 
     fn push(&self, event: Event, bytes: usize) {
+        self.pulse.send_modify(|pulse| {
+            pulse.changes += 1;
+            pulse.replacements += u64::from(matches!(event, Event::Replaced(_)));
+        });
         let bytes = bytes + size_of::<Event>();
         let mut inbox = self.inbox.locked();
         if inbox.bytes > HAND_OVER_BYTES {
@@ -142,7 +156,12 @@ impl Feed {
         }
     }
 
+    pub fn pulse(&self) -> &watch::Sender<Pulse> {
+        &self.pulse
+    }
+
     pub fn shut_down(&self) {
+        self.pulse.send_modify(|pulse| pulse.is_stopping = true);
         self.deliver_queued();
         self.audience()
             .close_all(1001, "the node is stopping", u64::MAX);

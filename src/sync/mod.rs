@@ -10,6 +10,6 @@ pub mod server;
 pub mod witnesses;
 
 pub use attested::Attested;
-pub use feed::Feed;
+pub use feed::{Feed, Pulse};
 pub use frames::{Topic, Variant};
 pub use server::{Closing, Delivery, Header, Roots, Service, StoredRow, Subscription, WireBlock};

@@ -15,7 +15,7 @@ pub const LAYOUTS: &[Layout] = &[Layout::Fixed("")];
 
 const MAX_DISPENSES: u64 = 1_000;
 /// An edit of a dispenser's lists waits this long, so that it cannot catch out a buyer.
-const LIST_DELAY_SECONDS: u64 = 3_600;
+pub const LIST_DELAY_SECONDS: u64 = 3_600;
 const FULL: u8 = Amount::FULL_PLACES;
 
 pub struct Payment {

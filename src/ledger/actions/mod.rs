@@ -11,7 +11,7 @@ mod collect;
 pub mod cross_settle;
 mod delegate;
 mod destroy;
-mod dispense;
+pub mod dispense;
 mod dispenser;
 pub mod dispenser_close;
 mod dividend;

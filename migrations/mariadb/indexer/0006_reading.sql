@@ -1,0 +1,3 @@
+-- The protocol's indexes already serve the read API.
+
+DO 0;
