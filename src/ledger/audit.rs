@@ -319,7 +319,9 @@ impl Audit {
 
     /// The rows that `node_tree_leaves` should hold after the blocks so far, by path.
     pub fn tree_leaves(&self) -> impl Iterator<Item = TreeLeaf> {
-        self.trees.commitment.rows()
+        let mut leaves = Vec::from_iter(self.trees.commitment.rows());
+        leaves.sort_by(|a, b| a.path.cmp(&b.path));
+        leaves.into_iter()
     }
 
     /// Finds rows that are missing.

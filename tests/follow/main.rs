@@ -11,6 +11,7 @@ mod quorum;
 #[cfg(feature = "conformance")]
 mod recorded;
 mod stage;
+mod staking;
 #[cfg(feature = "conformance")]
 mod vectors;
 mod witnesses;

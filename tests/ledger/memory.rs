@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use xchaind::chain::ChainId;
 use xchaind::decoder::DecodedBlock;
 use xchaind::ledger::audit::{Audit, StakingRows, StoredRows};
-use xchaind::ledger::hub::NoHub;
+use xchaind::ledger::hub::{HubData, NoHub};
 use xchaind::ledger::scenario::{Outcome, Scenario};
 use xchaind::ledger::{Halt, Ledger, Unapplied};
 use xchaind::storage::changes::Changes;
@@ -103,12 +103,20 @@ pub fn halt(error: Unapplied) -> Halt {
 }
 
 pub fn run<'a>(
+    ledger: Ledger,
+    blocks: impl IntoIterator<Item = &'a DecodedBlock>,
+) -> Result<Tables, Halt> {
+    run_with(ledger, blocks, &mut NoHub)
+}
+
+pub fn run_with<'a>(
     mut ledger: Ledger,
     blocks: impl IntoIterator<Item = &'a DecodedBlock>,
+    hub: &mut dyn HubData,
 ) -> Result<Tables, Halt> {
     let mut tables = Tables::default();
     for block in blocks {
-        tables.apply(&ledger.apply(block, &mut NoHub).map_err(halt)?.changes);
+        tables.apply(&ledger.apply(block, hub).map_err(halt)?.changes);
     }
     Ok(tables)
 }

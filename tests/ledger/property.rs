@@ -2,23 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use xchaind::decoder::DecodedBlock;
-use xchaind::ledger::hub::NoHub;
-use xchaind::ledger::traffic::Traffic;
+use xchaind::chain::{ChainId, Coin, Network};
+use xchaind::ledger::hub::Leg;
+use xchaind::ledger::traffic::{Federation, Traffic};
 use xchaind::ledger::{Ledger, support};
 use xchaind::protocol::Amount;
+use xchaind::storage::registry::indexer::hub::HubPush;
 use xchaind::storage::registry::indexer::state::{Offer, OfferKind, OfferStatus, UnpaidMatch};
-use xchaind::storage::registry::indexer::{Action, Balance, Escrow, Token};
+use xchaind::storage::registry::indexer::{Action, Balance, Escrow, Fee, Token};
 
-use crate::memory::{BTC_REGTEST, Tables, run};
+use crate::memory::{BTC_REGTEST, Tables, run_with};
 use crate::story::account;
 
-fn blocks(seed: u64, hostile: bool) -> Vec<DecodedBlock> {
-    let mut traffic = Traffic::new(
-        seed,
-        BTC_REGTEST,
-        (1..=6).map(|number| account(BTC_REGTEST, number)).collect(),
-    );
+/// With a federation, which now and then matches an offer with one that it makes up.
+fn traffic(seed: u64, coin: Coin, hostile: bool) -> Traffic {
+    let chain = ChainId::new(coin, Network::Regtest);
+    let accounts = (1..=6).map(|number| account(chain, number)).collect();
+    let mut traffic = Traffic::new(seed, chain, accounts).with_federation();
     if hostile {
         traffic = traffic.hostile();
     }
@@ -26,11 +26,30 @@ fn blocks(seed: u64, hostile: bool) -> Vec<DecodedBlock> {
     for height in 100..200 {
         // Block times can go back.
         time = time + rng.u64(..1_500) - 300;
-        for _ in 0..12 {
+        for _ in 0..14 {
             traffic.next(height, time);
         }
+        let kind = [OfferKind::Order, OfferKind::Swap][rng.usize(..2)];
+        if let Some(mut leg) = traffic.open_leg(kind, Coin::Doge) {
+            if kind == OfferKind::Order {
+                leg.amount = rng.u8(1..12).to_string();
+            }
+            let other = Leg {
+                chain: "DOGE".into(),
+                ..leg.clone()
+            };
+            traffic.expect(Federation::default().matched([leg, other], height, time + 900));
+        }
     }
-    traffic.blocks().to_vec()
+    traffic
+}
+
+/// Odd seeds are for Litecoin.
+fn tables(seed: u64, hostile: bool) -> (ChainId, Tables) {
+    let chain = ChainId::new([Coin::Btc, Coin::Ltc][seed as usize % 2], Network::Regtest);
+    let traffic = traffic(seed, chain.coin, hostile);
+    let tables = run_with(Ledger::new(chain), traffic.blocks(), &mut traffic.hub());
+    (chain, tables.unwrap())
 }
 
 fn sums(amounts: impl IntoIterator<Item = (u64, Amount)>) -> BTreeMap<u64, Amount> {
@@ -50,7 +69,7 @@ fn escrows(tables: &Tables) -> BTreeMap<u64, Amount> {
 #[test]
 fn hostile_traffic_never_halts_and_supply_is_balances_plus_escrows() {
     for seed in 0..8 {
-        let tables = run(Ledger::new(BTC_REGTEST), &blocks(seed, true)).unwrap();
+        let (chain, tables) = tables(seed, true);
         let balances = tables.rows::<Balance>();
         assert!(
             balances.iter().all(|row| row.amount.is_positive()),
@@ -70,14 +89,14 @@ fn hostile_traffic_never_halts_and_supply_is_balances_plus_escrows() {
                 "seed {seed}"
             );
         }
-        tables.audit(BTC_REGTEST).unwrap();
+        tables.audit(chain).unwrap();
     }
 }
 
 #[test]
 fn escrows_are_what_offers_have_not_released() {
     for seed in 8..12 {
-        let tables = run(Ledger::new(BTC_REGTEST), &blocks(seed, false)).unwrap();
+        let (_, tables) = tables(seed, false);
         let offers = BTreeMap::from_iter(
             tables
                 .rows::<Offer>()
@@ -114,22 +133,21 @@ fn escrows_are_what_offers_have_not_released() {
 
 #[test]
 fn a_ledger_loaded_from_its_rows_goes_on_as_one_that_never_stopped() {
-    let blocks = blocks(12, true);
-    let undisturbed = run(Ledger::new(BTC_REGTEST), &blocks).unwrap();
+    let traffic = traffic(12, Coin::Btc, true);
+    let (blocks, hub) = (traffic.blocks(), &mut traffic.hub());
+    let undisturbed = run_with(Ledger::new(BTC_REGTEST), blocks, hub).unwrap();
     let mut tables = Tables::default();
     for run in blocks.chunks(7) {
         let mut ledger = tables.load(BTC_REGTEST);
         run.iter()
-            .for_each(|block| tables.apply(&ledger.apply(block, &mut NoHub).unwrap().changes));
+            .for_each(|block| tables.apply(&ledger.apply(block, hub).unwrap().changes));
     }
     assert!(tables == undisturbed);
 }
 
 #[test]
 fn the_traffic_has_every_action_valid_and_every_generated_one() {
-    let runs = Vec::from_iter(
-        (13..16).map(|seed| run(Ledger::new(BTC_REGTEST), &blocks(seed, false)).unwrap()),
-    );
+    let runs = Vec::from_iter((8..12).map(|seed| tables(seed, false).1));
     let statuses = runs.iter().flat_map(|tables| tables.outcome().statuses);
     let valid = BTreeSet::from_iter(
         statuses
@@ -142,9 +160,6 @@ fn the_traffic_has_every_action_valid_and_every_generated_one() {
     let implemented = support()
         .into_iter()
         .filter(|action| !action.versions.is_empty())
-        .filter(|action| {
-            !["COLLECT", "DELEGATE", "PRICE", "STAKE", "UNSTAKE"].contains(&action.action)
-        })
         .map(|action| action.action.into());
     assert_eq!(valid, implemented.chain(amendments).collect());
 
@@ -156,6 +171,7 @@ fn the_traffic_has_every_action_valid_and_every_generated_one() {
     );
     let expected = [
         "COINPAY_EXPIRE",
+        "CROSS_SETTLE",
         "DISPENSER_CLOSE",
         "DISPENSER_EXPIRE",
         "ORDER_EXPIRE",
@@ -167,4 +183,55 @@ fn the_traffic_has_every_action_valid_and_every_generated_one() {
         expected.iter().all(|name| generated.contains(*name)),
         "{generated:?}"
     );
+}
+
+#[test]
+fn the_federation_keeps_its_quorum_and_every_fee_in_the_coin_is_enough() {
+    for seed in [18, 19] {
+        let (chain, tables) = tables(seed, false);
+        let statuses = tables
+            .outcome()
+            .statuses
+            .into_iter()
+            .filter_map(|it| it.status);
+        let mut refusals = statuses.filter(|it| {
+            ["signer", "coin", "price"]
+                .iter()
+                .any(|word| it.contains(word))
+        });
+        assert_eq!(
+            refusals.find(|it| !it.contains("snapshot") && !it.contains("for native")),
+            None
+        );
+        assert!(tables.rows::<Fee>().iter().any(|fee| fee.payment_mode == 1));
+        let rounds = tables
+            .rows::<HubPush>()
+            .into_iter()
+            .filter_map(|it| it.round);
+        assert!(chain.coin != Coin::Btc || rounds.eq(113..200));
+    }
+}
+
+#[test]
+fn traffic_that_was_rewound_goes_on_from_the_ledger_of_that_height() {
+    for depth in [2, 40] {
+        let mut traffic = traffic(20, Coin::Btc, false);
+        traffic.rewind(200 - depth);
+        for height in 200 - depth..215 {
+            (0..14).for_each(|_| drop(traffic.next(height, 1_700_100_000)));
+        }
+        let tables = run_with(
+            Ledger::new(BTC_REGTEST),
+            traffic.blocks(),
+            &mut traffic.hub(),
+        );
+        let statuses = tables
+            .unwrap()
+            .outcome()
+            .statuses
+            .into_iter()
+            .filter_map(|it| it.status);
+        let lost = Vec::from_iter(statuses.filter(|it| it.ends_with("_ACTION_INDEX (unknown)")));
+        assert_eq!(lost, [""; 0], "{depth}");
+    }
 }

@@ -6,6 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::ledger::wire::Command;
 use crate::protocol::Amount;
+use crate::storage::registry::indexer::hub::Price;
+use crate::storage::registry::indexer::staking::{
+    Delegation, KeyRevocation, RewardClaim, Stake, Unstake,
+};
 use crate::storage::registry::indexer::*;
 use crate::storage::registry::{Cell, MalformedRow, Row, Table, TableRow};
 
@@ -38,13 +42,14 @@ pub struct Hashes {
 }
 
 /// Those with one row for each action that was sent, or for each of its legs, and that of DISPENSE.
-const STATUS_TABLES: [&Table; 27] = [
+const STATUS_TABLES: [&Table; 33] = [
     AddressOptions::TABLE,
     Airdrop::TABLE,
     Batch::TABLE,
     Broadcast::TABLE,
     Callback::TABLE,
     Coinpay::TABLE,
+    Delegation::TABLE,
     Destroy::TABLE,
     Dispense::TABLE,
     Dispenser::TABLE,
@@ -53,6 +58,7 @@ const STATUS_TABLES: [&Table; 27] = [
     Dividend::TABLE,
     File::TABLE,
     Issue::TABLE,
+    KeyRevocation::TABLE,
     Link::TABLE,
     List::TABLE,
     Message::TABLE,
@@ -60,12 +66,16 @@ const STATUS_TABLES: [&Table; 27] = [
     Order::TABLE,
     OrderCancel::TABLE,
     OrderEdit::TABLE,
+    Price::TABLE,
+    RewardClaim::TABLE,
     Send::TABLE,
     Sleep::TABLE,
+    Stake::TABLE,
     Swap::TABLE,
     SwapCancel::TABLE,
     SwapEdit::TABLE,
     Sweep::TABLE,
+    Unstake::TABLE,
 ];
 
 type Rows<'a> = dyn FnMut(&'static Table) -> Vec<Row> + 'a;
@@ -232,7 +242,12 @@ fn statuses(rows: &mut Rows) -> Result<Vec<Status>, MalformedRow> {
                 table: table.name,
                 column: "status_id",
             })?;
-            texts.entry(action).or_default().push(text);
+            let texts = texts.entry(action).or_default();
+            // What a partial UNSTAKE leaves is a stake under the same action.
+            if table == Unstake::TABLE {
+                texts.clear();
+            }
+            texts.push(text);
         }
     }
     let transactions = BTreeMap::from_iter(
@@ -267,7 +282,7 @@ fn statuses(rows: &mut Rows) -> Result<Vec<Status>, MalformedRow> {
             height: action.block_index,
             tx: transaction.tx_index - first_of_block[&transaction.block_index],
             action: action.action_id.clone(),
-            valid: text == "valid",
+            valid: text == "valid" || text == "completed",
             status: Some(text),
         }));
     }

@@ -2,9 +2,11 @@
 
 use fastrand::Rng;
 
-use super::{Generated, Traffic, satoshis_per_coin};
+use super::{Federation, Generated, Traffic, satoshis_per_coin};
+use crate::chain::Coin;
 use crate::ledger::fees::GAS_TICK;
 use crate::ledger::lists::ADDRESS_LIST;
+use crate::ledger::rules::Rules;
 use crate::ledger::state::State;
 use crate::protocol::Amount;
 use crate::storage::registry::indexer::state::{Offer, OfferKind};
@@ -20,15 +22,16 @@ const TOKENS: [(&str, u8); 5] = [
 /// How far back in the actions it looks for a list.
 const RECENT_ACTIONS: u64 = 200;
 
-struct Composer<'a> {
-    rng: &'a mut Rng,
-    state: &'a State,
-    accounts: &'a [String],
-    coin: &'static str,
-    height: u64,
-    time: u64,
-    account: usize,
-    payments: Vec<(String, u64)>,
+pub(super) struct Composer<'a> {
+    pub rng: &'a mut Rng,
+    pub state: &'a State,
+    pub rules: &'static Rules,
+    pub accounts: &'a [String],
+    pub coin: &'static str,
+    pub height: u64,
+    pub time: u64,
+    pub account: usize,
+    pub payments: Vec<(String, u64)>,
 }
 
 impl Traffic {
@@ -41,13 +44,17 @@ impl Traffic {
             account: self.rng.usize(..self.accounts.len()),
             rng: &mut self.rng,
             state: &self.ledger.state,
+            rules: self.ledger.rules,
             accounts: &self.accounts,
             coin: self.ledger.rules.chain.coin.tick(),
             height,
             time,
             payments: Vec::new(),
         };
-        let data = composer.opening(position).unwrap_or_else(|| composer.any());
+        let data = match &self.federation {
+            Some(federation) => composer.with_federation(federation, position),
+            None => composer.opening(position).unwrap_or_else(|| composer.any()),
+        };
         Generated {
             account: composer.account,
             data,
@@ -57,6 +64,19 @@ impl Traffic {
 }
 
 impl<'a> Composer<'a> {
+    fn with_federation(&mut self, federation: &Federation, position: usize) -> String {
+        let has_tokens = TOKENS.iter().all(|(tick, _)| self.tick_id(tick).is_some());
+        let is_on_duty = has_tokens && self.rules.chain.coin == Coin::Btc;
+        let data = (is_on_duty
+            .then(|| self.duty(federation, position))
+            .flatten())
+        .or_else(|| self.opening(position))
+        .or_else(|| (self.rng.u8(..4) == 0).then(|| self.federated(federation))?)
+        .unwrap_or_else(|| self.any());
+        self.pay_fee(&data);
+        data
+    }
+
     /// The tokens come first, and an account that is short of anything mints all of them.
     fn opening(&mut self, position: usize) -> Option<String> {
         let all = || [(GAS_TICK, 8)].into_iter().chain(TOKENS);
@@ -281,7 +301,7 @@ impl<'a> Composer<'a> {
         })
     }
 
-    fn tick(&mut self) -> &'static str {
+    pub(super) fn tick(&mut self) -> &'static str {
         TOKENS[self.rng.usize(..TOKENS.len())].0
     }
 
@@ -290,7 +310,7 @@ impl<'a> Composer<'a> {
     }
 
     /// Mostly within minutes, so that expiries are seen; sometimes beyond the free days.
-    fn expiration(&mut self) -> u64 {
+    pub(super) fn expiration(&mut self) -> u64 {
         self.time + [60, 600, 6_000, 60_000, 100 * 86_400][self.rng.usize(..5)]
     }
 
@@ -301,7 +321,7 @@ impl<'a> Composer<'a> {
             .filter(|&id| self.state.tokens.get(id).is_some())
     }
 
-    fn source_id(&self) -> u64 {
+    pub(super) fn source_id(&self) -> u64 {
         self.state
             .addresses
             .find(&self.accounts[self.account])
