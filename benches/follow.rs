@@ -43,8 +43,7 @@ async fn main() {
 
 /// This process is the source, on SQLite, and takes its ledger-writer's place.
 async fn follow(backend: Backend, chain: ChainId, blocks: u64) {
-    let mut origin = Site::new(Backend::Sqlite, &chain_section(chain, "http://127.0.0.1:1"));
-    origin.config.chains[0].coin_node = None;
+    let origin = Site::made_up(Backend::Sqlite, &chain_section(chain, "http://127.0.0.1:1"));
     let node = origin.start().await;
     within("the actors", node.health().at_tip()).await.unwrap();
     let servers = Servers::start(&origin.config, node.clone()).await.unwrap();

@@ -19,7 +19,7 @@ use xchaind::storage::{Database, Store};
 
 use self::support::history::{BLOCKS, History, UNCOMMITTED};
 use self::support::process::Process;
-use self::support::site::{Backend, Site, chain_section};
+use self::support::site::{Backend, NO_HUB, Site, chain_section};
 use self::support::{http, within};
 
 #[global_allocator]
@@ -38,10 +38,11 @@ async fn main() {
     }
     // A coin node that never answers: the node waits for it, and serves meanwhile.
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let section = chain_section(
-        UNCOMMITTED,
-        &format!("http://{}", silent.local_addr().unwrap()),
-    );
+    let section = NO_HUB.to_owned()
+        + &chain_section(
+            UNCOMMITTED,
+            &format!("http://{}", silent.local_addr().unwrap()),
+        );
     fan_out(Site::new(Backend::Sqlite, &section)).await;
     let mariadb = std::env::var_os("XCHAIND_TEST_MARIADB").map(|_| Backend::MariaDb);
     for scale in scales {

@@ -13,6 +13,7 @@ pub mod config;
 pub mod decoder;
 pub mod explorer;
 mod files;
+pub mod hub;
 mod inspection;
 pub mod ledger;
 pub mod limits;

@@ -9,7 +9,8 @@ use tempfile::TempDir;
 use crate::actors::{ChainPlan, Node};
 use crate::config::Config;
 use crate::decoder::DecodedBlock;
-use crate::ledger::scenario::{Outcome, Scenario};
+use crate::hub::mirror::Update;
+use crate::ledger::scenario::{HubRows, Outcome, Scenario};
 use crate::probe::Probe;
 use crate::storage::changes::{BlockDelta, Changes};
 use crate::storage::registry::decoder::{Block, Transaction, TransactionOutput};
@@ -28,7 +29,8 @@ pub async fn run(
 
 /// For a caller that may cancel the run, and must still remove its databases.
 pub struct Simulation {
-    blocks: Vec<DecodedBlock>,
+    /// Each with the rows that reach the hub before it.
+    blocks: Vec<(HubRows, DecodedBlock)>,
     config: Config,
     _directory: TempDir,
 }
@@ -41,6 +43,11 @@ impl Simulation {
         let blocks = scenario
             .decoded_blocks()
             .map_err(|problem| anyhow!(problem))?;
+        let arrivals = scenario.blocks.iter().map(|block| block.hub.clone());
+        let mut blocks = Vec::from_iter(arrivals.zip(blocks));
+        if let Some((HubRows(first), _)) = blocks.first_mut() {
+            first.splice(..0, scenario.hub.0.clone());
+        }
         let directory = tempfile::tempdir().context("cannot create a temporary directory")?;
         let chain = scenario.chain_id();
         let mut config = Config::new(directory.path(), vec![ChainPlan::new(chain)]);
@@ -86,16 +93,20 @@ impl Simulation {
             .writer(Probe::default())
             .await?;
         let mut next_tx_index = 0;
-        for branch in self.blocks.chunk_by(|a, b| a.block.height < b.block.height) {
-            writer.unwind_from(branch[0].block.height).await?;
-            writer
-                .commit(
-                    branch
-                        .iter()
-                        .map(|block| delta(block, &mut next_tx_index))
-                        .collect(),
-                )
-                .await?;
+        let hub = node.hub().expect("a chain that validates has a hub");
+        for run in (self.blocks)
+            .chunk_by(|(_, a), (rows, b)| a.block.height < b.block.height && rows.0.is_empty())
+        {
+            let (HubRows(rows), first) = &run[0];
+            let rows = rows
+                .iter()
+                .map(|(table, row)| Update::Insert(*table, row.clone()));
+            hub.link.mirror(rows.collect()).await?;
+            writer.unwind_from(first.block.height).await?;
+            let deltas = run
+                .iter()
+                .map(|(_, block)| delta(block, &mut next_tx_index));
+            writer.commit(deltas.collect()).await?;
             node.chains()[0].decoder_changed().await?;
             node.health().at_tip().await?;
         }

@@ -3,31 +3,35 @@
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use tokio::sync::broadcast;
 
+use super::Hub;
 use super::action_validator::ActionValidator;
 use super::block_poller::BlockPoller;
+use super::database_watcher::DatabaseWatcher;
 use super::follower::Follower;
-use super::health::{ChainHealth, Health, Role, TreeName};
+use super::health::{ChainHealth, Role};
 use super::ledger_writer::LedgerWriter;
 use super::mempool_watcher::MempoolWatcher;
+use super::price_subscriber::PriceSubscriber;
 use super::reorg_handler::ReorgHandler;
 use super::replica_writer::ReplicaWriter;
 use super::supervisor::Child;
+use super::supply::Supply;
 use super::sync_peer::SyncPeer;
 use super::tree::{Host, Tree};
 use super::utxo_tracker::UtxoTracker;
 use super::worker::child;
-use crate::chain::{ChainId, CoinNode};
+use crate::chain::{ChainId, Coin, CoinNode};
 use crate::decoder::MempoolNews;
 use crate::ledger::genesis::Genesis;
 use crate::limits::utxo::MEMPOOL_NEWS;
 use crate::messages::{CopyRequest, Mailbox, Unwind, WriterRequest};
 use crate::probe::Probe;
 use crate::storage::utxo::UtxoSet;
-use crate::storage::{Committed, Database, Engine, Store, StoreError, Unwound, Writer};
+use crate::storage::{Committed, Database, Engine, Foreign, Store, StoreError, Unwound, Writer};
 use crate::sync::client::Source;
 use crate::sync::{Feed, Service};
 
@@ -45,6 +49,8 @@ pub struct ChainPlan {
     pub witnesses: Option<Vec<Source>>,
     /// Runs only beside a coin node.
     pub utxo: Option<UtxoPlan>,
+    /// By database, for a chain that another program writes and this node only serves.
+    pub served: Option<[Foreign; 2]>,
 }
 
 #[derive(Clone)]
@@ -64,11 +70,16 @@ impl ChainPlan {
             sources: Vec::new(),
             witnesses: None,
             utxo: None,
+            served: None,
         }
     }
 
     pub fn databases(&self) -> &'static [Database] {
-        Database::of_chain(self.ledger)
+        match (self.served.as_ref()).map(|it| it.each_ref().map(|it| it.server().is_some())) {
+            Some([false, _]) => &[Database::Indexer],
+            Some([true, has_ledger]) => Database::of_chain(has_ledger),
+            None => Database::of_chain(self.ledger),
+        }
     }
 
     pub fn stores(&self, engine: &Engine) -> impl Iterator<Item = Store> {
@@ -78,10 +89,16 @@ impl ChainPlan {
     }
 
     pub fn store(&self, engine: &Engine, database: Database) -> Store {
-        match self.is_follower() {
-            true => engine.store(self.id, database).followed(),
-            false => engine.store(self.id, database),
+        let store = engine.store(self.id, database);
+        match &self.served {
+            Some(served) => store.foreign(served[database as usize].clone()),
+            None if self.is_follower() => store.followed(),
+            None => store,
         }
+    }
+
+    pub fn validates(&self) -> bool {
+        self.ledger && !self.is_follower()
     }
 
     pub fn is_follower(&self) -> bool {
@@ -92,6 +109,9 @@ impl ChainPlan {
 pub struct Chain {
     pub plan: ChainPlan,
     engine: Engine,
+    /// If the chain reads the hub's rows, or gives it BTC's stakes.
+    pub(super) hub: Option<Arc<Hub>>,
+    pub(super) supply: Mutex<Supply>,
     tree: Arc<Tree>,
     services: [Arc<Service>; 2],
     utxo_set: Option<Arc<UtxoSet>>,
@@ -101,6 +121,7 @@ pub struct Chain {
     pub(super) writer: Mailbox<WriterRequest>,
     pub(super) replica_writer: Mailbox<CopyRequest>,
     pub(super) reorg_handler: Mailbox<Infallible>,
+    pub(super) price_subscriber: Mailbox<Infallible>,
     pub(super) sync_peer: Mailbox<Infallible>,
     pub(super) utxo_tracker: Mailbox<Infallible>,
     pub(super) mempool_watcher: Mailbox<Infallible>,
@@ -108,13 +129,26 @@ pub struct Chain {
 }
 
 impl Chain {
-    pub(super) fn new(plan: ChainPlan, engine: Engine, health: Health, probe: Probe) -> Self {
+    pub(super) fn new(
+        plan: ChainPlan,
+        engine: Engine,
+        hub: Option<&Arc<Hub>>,
+        tree: Arc<Tree>,
+    ) -> Self {
+        let has_stakes = |hub: &Hub| {
+            plan.ledger && plan.id.coin == Coin::Btc && hub.plan.network == Some(plan.id.network)
+        };
+        let hub = hub
+            .filter(|hub| plan.validates() || has_stakes(hub))
+            .cloned();
         let utxo = plan.coin_node.as_ref().and(plan.utxo.as_ref());
         Self {
             utxo_set: utxo.map(|utxo| UtxoSet::new(plan.id, utxo.directory.clone())),
             mempool_news: broadcast::Sender::new(MEMPOOL_NEWS),
             services: Database::ALL.map(|it| Arc::new(Service::new(plan.store(&engine, it)))),
-            tree: Tree::new(TreeName::Coin(plan.id), health, probe),
+            tree,
+            hub,
+            supply: Mutex::default(),
             plan,
             engine,
             poller: Mailbox::new(Role::BlockPoller.name()),
@@ -122,6 +156,7 @@ impl Chain {
             writer: Mailbox::new(Role::LedgerWriter.name()),
             replica_writer: Mailbox::new(Role::LedgerWriter.name()),
             reorg_handler: Mailbox::new(Role::ReorgHandler.name()),
+            price_subscriber: Mailbox::new(Role::PriceSubscriber.name()),
             sync_peer: Mailbox::new(Role::SyncPeer.name()),
             utxo_tracker: Mailbox::new(Role::UtxoTracker.name()),
             mempool_watcher: Mailbox::new(Role::MempoolWatcher.name()),
@@ -177,8 +212,12 @@ impl Chain {
     /// In the order in which they start.
     pub(super) fn actors(self: &Arc<Self>) -> Vec<Arc<dyn Child>> {
         let (plan, mut actors) = (&self.plan, Vec::new());
-        if plan.is_follower() {
+        let subscriber = self.hub.as_ref().map(|_| child::<PriceSubscriber>(self));
+        if plan.served.is_some() {
+            return vec![child::<DatabaseWatcher>(self)];
+        } else if plan.is_follower() {
             actors.extend(plan.ledger.then(|| child::<ReplicaWriter>(self)));
+            actors.extend(subscriber);
             actors.push(child::<Follower>(self));
             return actors;
         }
@@ -187,6 +226,7 @@ impl Chain {
         }
         actors.push(child::<ReorgHandler>(self));
         actors.extend(plan.coin_node.as_ref().map(|_| child::<BlockPoller>(self)));
+        actors.extend(subscriber);
         actors.push(child::<SyncPeer>(self));
         actors.extend(self.utxo_set().map(|_| child::<UtxoTracker>(self)));
         actors.extend(
@@ -203,6 +243,10 @@ impl Chain {
 
     pub(super) fn report<T>(&self, change: impl FnOnce(&mut ChainHealth) -> T) -> T {
         self.tree.health.update(self.plan.id, change)
+    }
+
+    pub(super) fn read_health<T>(&self, look: impl FnOnce(&ChainHealth) -> T) -> T {
+        self.tree.health.read(self.plan.id, look)
     }
 
     pub(super) fn is_halted(&self, role: Role) -> bool {

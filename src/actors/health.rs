@@ -44,10 +44,13 @@ impl fmt::Display for TreeName {
 /// In the order in which a tree's actors start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
+    Hub,
+    ChainFinder,
     LedgerWriter,
     ActionValidator,
     ReorgHandler,
     BlockPoller,
+    PriceSubscriber,
     SyncPeer,
     UtxoTracker,
     MempoolWatcher,
@@ -58,6 +61,9 @@ pub enum Role {
 impl Role {
     pub const fn name(self) -> &'static str {
         match self {
+            Self::Hub => "hub",
+            Self::ChainFinder => "chain-finder",
+            Self::PriceSubscriber => "price-subscriber",
             Self::LedgerWriter => "ledger-writer",
             Self::ActionValidator => "action-validator",
             Self::ReorgHandler => "reorg-handler",
@@ -169,6 +175,8 @@ pub struct ChainHealth {
     pub actors: Actors,
     pub coin_node: Option<NodeTip>,
     pub is_follower: bool,
+    /// Of a chain whose databases another program writes.
+    pub served: Option<&'static [Database]>,
     pub decoder: StoreHealth,
     pub ledger: StoreHealth,
     pub utxo: Option<StoreHealth>,
@@ -229,7 +237,9 @@ impl ChainHealth {
 
     /// The chain's databases, upstream first.
     pub fn databases(&self) -> &'static [Database] {
-        if self.decoder.standing.is_unserved {
+        if let Some(served) = self.served {
+            return served;
+        } else if self.decoder.standing.is_unserved {
             return &[Database::Indexer];
         }
         Database::of_chain(self.actors.contains_key(&Role::LedgerWriter))
@@ -238,7 +248,9 @@ impl ChainHealth {
     /// The height of the store that an actor works for.
     pub fn height_of(&self, role: Role) -> Option<u64> {
         match role {
-            Role::LedgerWriter | Role::ActionValidator => self.ledger.tip.map(|tip| tip.height),
+            Role::LedgerWriter | Role::ActionValidator | Role::PriceSubscriber => {
+                self.ledger.tip.map(|tip| tip.height)
+            }
             Role::ReorgHandler | Role::BlockPoller => self.decoder.tip.map(|tip| tip.height),
             Role::SyncPeer => self.height(),
             Role::MempoolWatcher => self.coin_node.map(|tip| tip.best.height),
@@ -278,7 +290,7 @@ impl ChainHealth {
         let best = self.coin_node.map(|tip| tip.best).or(self.decoder.tip);
         let is_behind = |store: &StoreHealth| match self.is_follower {
             true => !store.standing.is_level,
-            false => store.tip != best,
+            false => store.tip != best && self.served.is_none(),
         };
         if self.databases().iter().any(|it| is_behind(self.store(*it))) {
             return Some("catching up".into());
@@ -316,6 +328,11 @@ impl Health {
         let result = change(&mut self.chains.entry(chain).or_default());
         self.changes.send_replace(());
         result
+    }
+
+    /// Wakes nobody.
+    pub(super) fn read<T>(&self, chain: ChainId, look: impl FnOnce(&ChainHealth) -> T) -> T {
+        look(&self.chains.entry(chain).or_default().downgrade())
     }
 
     pub(super) fn update_actors<T>(

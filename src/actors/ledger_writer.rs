@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use ractor::RpcReplyPort;
-
 use super::Chain;
 use super::fault::Fault;
 use super::health::Role;
-use super::worker::{Next, Worker};
+use super::price_gate::has_pushes;
+use super::worker::{Next, Worker, answer};
 use crate::chain::BlockRef;
-use crate::messages::{Mailbox, WriterRequest};
+use crate::messages::{Mailbox, Note, WriterRequest};
 use crate::probe::{Probe, Step};
 use crate::storage::changes::BlockDelta;
+use crate::storage::registry::Cell;
 use crate::storage::{Database, Epoch, StoreError, Unwound, Writer};
 
 pub struct LedgerWriter {
@@ -58,6 +58,7 @@ impl Worker for LedgerWriter {
             WriterRequest::Unwind { epoch, first, done } => {
                 answer(done, self.unwind(epoch, first).await)
             }
+            WriterRequest::Note { note, done } => answer(done, self.note(note).await),
         }
     }
 }
@@ -66,7 +67,32 @@ impl LedgerWriter {
     async fn attach(&mut self) -> Result<Epoch, StoreError> {
         self.writer = None;
         let writer = self.chain.take_over(Database::Indexer, Self::ROLE).await?;
+        // The last writer may have died between a commit and its announcement.
+        self.chain.pushes_changed(Some(0));
         Ok(self.writer.insert(writer).epoch())
+    }
+
+    async fn note(&mut self, note: Note) -> Result<(), StoreError> {
+        let detached = || StoreError::Stale("the ledger-writer is starting again".into());
+        let mut writer = self.writer.take().ok_or_else(detached)?;
+        let (sql, values) = match note {
+            Note::Reviewed(mark) => (
+                "REPLACE INTO node_hub_mark VALUES (1, ?, ?)",
+                [mark.serial, mark.nonce].map(Cell::into_value),
+            ),
+            Note::PushGeneration(generation) => (
+                "REPLACE INTO push_generations VALUES (?, ?)",
+                [
+                    self.chain.plan.id.coin.to_string().into_value(),
+                    generation.into_value(),
+                ],
+            ),
+        };
+        writer.begin().await?;
+        writer.connection().execute(sql, &values).await?;
+        writer.connection().script("COMMIT").await?;
+        self.writer = Some(writer);
+        Ok(())
     }
 
     /// Takes the writer. It is put back only if the work on it succeeds.
@@ -78,6 +104,10 @@ impl LedgerWriter {
     async fn commit(&mut self, epoch: Epoch, blocks: Vec<BlockDelta>) -> Result<(), StoreError> {
         let mut writer = self.writer_for(epoch)?;
         let committed = writer.commit(blocks).await?;
+        match has_pushes(&committed.blocks) {
+            true => self.chain.pushes_changed(None),
+            false => self.chain.price_subscriber.wake(),
+        }
         self.chain.announce_commit(Database::Indexer, committed);
         self.probe.passed(Step::Published).await;
         self.writer = Some(writer);
@@ -92,20 +122,11 @@ impl LedgerWriter {
         let mut writer = self.writer_for(epoch)?;
         let unwound = writer.unwind(first).await?;
         if let Some(unwound) = &unwound {
+            self.chain.pushes_changed(Some(first.height));
             self.chain
                 .announce_reorg(Database::Indexer, unwound, &mut writer)
                 .await?;
         }
         Ok((self.writer.insert(writer).epoch(), unwound))
     }
-}
-
-/// Both actors show a failure: the validator must reload, and the operator looks here.
-fn answer<T: Send + 'static>(
-    done: RpcReplyPort<Result<T, StoreError>>,
-    result: Result<T, StoreError>,
-) -> Result<Next, Fault> {
-    let failure = result.as_ref().err().cloned();
-    done.send(result).ok();
-    failure.map_or(Ok(Next::OnNews), |error| Err(error.into()))
 }

@@ -5,21 +5,25 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Context;
 use ractor::{Actor, ActorRef};
 
-use super::health::{Health, TreeName};
+use super::chain_finder::{ChainFinder, Nursery};
+use super::health::{Health, Role, State, TreeName};
+use super::hub::HubKeeper;
 use super::supervisor::Supervisor;
 use super::tree::{Host, Tree};
-use super::{Bridges, Chain};
+use super::worker::hosted;
+use super::{Bridges, Chain, ChainPlan, Hub};
 use crate::chain::ChainId;
 use crate::config::Config;
 use crate::limits::SHUTDOWN_TIMEOUT;
 use crate::messages::SupervisorMessage;
 use crate::probe::Probe;
-use crate::storage::{Claim, Place};
+use crate::storage::{Claim, Engine, Place};
 
 /// Dropping a node kills its actors where they stand.
 pub struct Node {
     root: ActorRef<SupervisorMessage>,
     chains: Arc<Chains>,
+    hub: Option<Arc<Hub>>,
     /// The trees that are not a coin's.
     others: Vec<Arc<Tree>>,
     bridges: Option<Arc<Bridges>>,
@@ -41,9 +45,25 @@ impl Chains {
         self.iter().find(|chain| chain.plan.id == id)
     }
 
-    pub fn add(&self, chain: &Arc<Chain>) {
+    /// The caller starts its actors.
+    pub fn add(
+        &self,
+        plan: ChainPlan,
+        engine: &Engine,
+        hub: Option<&Arc<Hub>>,
+        root: &Tree,
+    ) -> Arc<Chain> {
+        let tree = root.sibling(TreeName::Coin(plan.id));
+        let chain = Arc::new(Chain::new(plan, engine.clone(), hub, tree.clone()));
+        // It is not ready before its actors have said so.
+        tree.set_state(Role::SyncPeer, State::Starting);
+        chain.report(|health| health.is_follower = chain.plan.is_follower());
+        if chain.plan.validates() {
+            chain.hub_changed();
+        }
         let is_added = self.0.iter().any(|slot| slot.set(chain.clone()).is_ok());
         assert!(is_added, "{} is there twice", chain.plan.id);
+        chain
     }
 }
 
@@ -66,27 +86,25 @@ impl Node {
         }
         let (health, chains) = (Health::default(), Arc::new(Chains::default()));
         let own = Tree::new(TreeName::Node, health.clone(), probe.clone());
+        let (mut children, mut hub) = (Vec::new(), None);
+        if let Some(plan) = config.hub.clone() {
+            let place = config.engine.hub();
+            let opened = Hub::open(plan, place.clone(), own.clone(), &chains).await;
+            let hub = hub.insert(opened.with_context(|| format!("cannot open {place}"))?);
+            children.push(hosted::<HubKeeper, _>(hub));
+        }
         let bridges = config.bridges.as_ref();
         let bridges =
             bridges.map(|plan| Bridges::new(plan, &config.chains, &config.engine, None, &own));
-        let mut children = Vec::from_iter(bridges.as_ref().map(Bridges::matcher));
+        children.extend(bridges.as_ref().map(Bridges::matcher));
         for plan in &config.chains {
-            let engine = config.engine.clone();
-            let chain = Arc::new(Chain::new(
-                plan.clone(),
-                engine,
-                health.clone(),
-                probe.clone(),
-            ));
-            if plan.is_follower() {
-                chain.report(|health| health.is_follower = true);
-            } else if plan.coin_node.is_none() {
+            let chain = chains.add(plan.clone(), &config.engine, hub.as_ref(), &own);
+            if plan.coin_node.is_none() && !plan.is_follower() {
                 chain.decoder_changed().await?;
             }
             let mut actors = chain.actors();
             actors.extend(bridges.as_ref().and_then(|it| it.correlator(&chain)));
             children.push(chain.tree().with_actors(actors));
-            chains.add(&chain);
         }
         let mut others = vec![own.clone()];
         for (tree, child) in bridges.iter().flat_map(Bridges::evm_trees) {
@@ -95,9 +113,19 @@ impl Node {
         }
         let (root, _) = Supervisor::spawn(None, Supervisor, children).await?;
         own.supervised_by(root.clone());
+        if let Some(hub) = hub.clone().filter(|hub| hub.plan.discovers) {
+            own.set_state(Role::ChainFinder, State::Starting);
+            own.adopt(hosted::<ChainFinder, _>(&Arc::new(Nursery {
+                hub,
+                engine: config.engine.clone(),
+                chains: Arc::downgrade(&chains),
+                claims: Default::default(),
+            })));
+        }
         Ok(Self {
             root,
             chains,
+            hub,
             others,
             bridges,
             places,
@@ -112,6 +140,11 @@ impl Node {
 
     pub fn bridges(&self) -> Option<&Arc<Bridges>> {
         self.bridges.as_ref()
+    }
+
+    /// `None` if the node validates nothing and names no hub.
+    pub fn hub(&self) -> Option<&Arc<Hub>> {
+        self.hub.as_ref()
     }
 
     pub fn chains(&self) -> Vec<&Arc<Chain>> {
@@ -138,6 +171,7 @@ impl Node {
             for chain in self.chains.iter() {
                 chain.services().for_each(|service| service.shut_down());
             }
+            self.hub.iter().for_each(|hub| hub.shut_down());
             for set in self.chains.iter().filter_map(|chain| chain.utxo_set()) {
                 set.close().await;
             }

@@ -49,6 +49,13 @@ impl Tree {
         *self.supervisor.locked() = Some(supervisor);
     }
 
+    pub(super) fn adopt(&self, child: Arc<dyn Child>) {
+        if let Some(supervisor) = &*self.supervisor.locked() {
+            // An error only says that the node is stopping.
+            supervisor.cast(SupervisorMessage::Adopt(child)).ok();
+        }
+    }
+
     /// Kills an actor where it stands, and returns once it is back. `false` if there is none such.
     pub async fn restart(&self, actor: &str) -> bool {
         let supervisor = self.supervisor.locked().clone();

@@ -17,7 +17,8 @@ use super::supervisor::Child;
 use super::tree::Host;
 use crate::backoff::Backoff;
 use crate::limits::LONGEST_RETRY;
-use crate::messages::{Envelope, Mailbox};
+use crate::messages::{Envelope, Mailbox, Reply};
+use crate::storage::StoreError;
 
 /// When to take the next step, unless news comes first.
 pub enum Next {
@@ -175,4 +176,14 @@ impl<W: Worker<H>, H: Host> Shell<W, H> {
         }
         None
     }
+}
+
+/// Both actors show a failure: the one that asked must start over, and the operator looks at this one.
+pub fn answer<T: Send + 'static>(
+    done: Reply<T>,
+    result: Result<T, StoreError>,
+) -> Result<Next, Fault> {
+    let failure = result.as_ref().err().cloned();
+    done.send(result).ok();
+    failure.map_or(Ok(Next::OnNews), |error| Err(error.into()))
 }

@@ -1,4 +1,4 @@
-//! The HTTP listeners: the public API, the admin routes, and each UTXO tracker's.
+//! The HTTP listeners: the public API, the admin routes, the hub's, and each UTXO tracker's.
 
 mod admin;
 pub mod bridges;
@@ -7,6 +7,8 @@ mod dashboard;
 pub mod explorer;
 mod following;
 mod gate;
+mod hub;
+mod jsonrpc;
 mod limiter;
 pub mod openapi;
 mod public;
@@ -46,6 +48,8 @@ pub struct Servers {
     /// In the order of the chains that have a tracker.
     pub utxo: Vec<SocketAddr>,
     pub explorer: Arc<ReadApi>,
+    pub hub: Option<SocketAddr>,
+    _hub: Option<AbortOnDropHandle<()>>,
     _tasks: [AbortOnDropHandle<()>; 2],
     _trackers: Vec<AbortOnDropHandle<()>>,
 }
@@ -64,6 +68,7 @@ impl Servers {
         for chain in node.chains() {
             trackers.extend(utxo::start(chain, &config.api).await?);
         }
+        let (hub, _hub) = hub::start(node.hub(), &config.api).await?.unzip();
         let (utxo, _trackers) = trackers.into_iter().unzip();
         let explorer = ReadApi::start(&node);
         let public = Arc::new(Api {
@@ -79,6 +84,8 @@ impl Servers {
             utxo,
             explorer,
             _trackers,
+            hub,
+            _hub,
             _tasks: [
                 api.serve(public::routes(public.clone()), move |peer| {
                     public.gate.connect(peer)

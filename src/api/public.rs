@@ -1,6 +1,7 @@
 //! The public API: which route a request is for, and what it must pass first.
 
 use std::collections::HashMap;
+use std::net::IpAddr;
 use std::pin::pin;
 use std::sync::Arc;
 
@@ -54,18 +55,7 @@ pub struct Place<'a> {
 
 pub fn routes(api: Arc<Api>) -> BoxedFilter<(Response,)> {
     let gate = api.clone();
-    let request = warp::ext::get()
-        .and(warp::method())
-        .and(warp::header::headers_cloned())
-        .and(warp::query())
-        .and(warp::ext::optional())
-        .map(move |Peer(peer), method, headers, query, upgrade| Request {
-            client: gate.gate.client(peer, &headers),
-            headers,
-            upgrade,
-            method,
-            query,
-        });
+    let request = Request::filter(move |peer, headers| gate.gate.client(peer, headers));
     let respond = move |request, path: Tail, body| {
         let api = api.clone();
         async move {
@@ -169,6 +159,26 @@ impl Api {
 }
 
 impl Request {
+    pub fn filter(
+        client: impl Fn(IpAddr, &HeaderMap) -> Client + Clone + Send + Sync + 'static,
+    ) -> BoxedFilter<(Self,)> {
+        let request = move |Peer(peer), method, headers, query, upgrade| Self {
+            client: client(peer, &headers),
+            headers,
+            upgrade,
+            method,
+            query,
+        };
+        let parts = warp::ext::get()
+            .and(warp::method())
+            .and(warp::header::headers_cloned());
+        parts
+            .and(warp::query())
+            .and(warp::ext::optional())
+            .map(request)
+            .boxed()
+    }
+
     pub fn parameter(&self, name: &str) -> Option<&str> {
         self.query.get(name).map(String::as_str)
     }
@@ -230,18 +240,25 @@ pub fn natural(number: Option<i64>, complaint: &str) -> Result<u64, Refusal> {
     natural.ok_or_else(|| Refusal::bad_request(complaint))
 }
 
-fn no_route() -> Refusal {
+pub fn no_route() -> Refusal {
     Refusal::not_found("there is no such route")
 }
 
 pub async fn read_body(
     body: impl Stream<Item = Result<impl Buf, warp::Error>>,
 ) -> Result<Vec<u8>, Refusal> {
+    read_body_within(body, HTTP_BODY_BYTES).await
+}
+
+pub async fn read_body_within(
+    body: impl Stream<Item = Result<impl Buf, warp::Error>>,
+    limit: usize,
+) -> Result<Vec<u8>, Refusal> {
     let reading = async {
         let (mut body, mut bytes) = (pin!(body), Vec::new());
         let broken = |_| Refusal::bad_request("the body is broken off");
         while let Some(piece) = body.try_next().await.map_err(broken)? {
-            if bytes.len() + piece.remaining() > HTTP_BODY_BYTES {
+            if bytes.len() + piece.remaining() > limit {
                 return Err(Refusal::new(
                     StatusCode::PAYLOAD_TOO_LARGE,
                     "the body is too large",

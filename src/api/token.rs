@@ -32,11 +32,15 @@ impl AdminToken {
     }
 }
 
-/// Digests are compared, so the time taken tells nothing, not even the secret's length.
 pub fn is_bearer_of(header: Option<&str>, secret: &str) -> bool {
     let given = header.and_then(|header| header.split_once(' '));
     given.is_some_and(|(scheme, token)| {
-        let [token, secret] = [token.trim(), secret].map(Sha256::digest);
-        scheme.eq_ignore_ascii_case("Bearer") && token[..].ct_eq(&secret[..]).into()
+        scheme.eq_ignore_ascii_case("Bearer") && is_secret(token.trim(), secret)
     })
+}
+
+/// Digests are compared, so the time taken tells nothing, not even the secret's length.
+pub fn is_secret(given: &str, secret: &str) -> bool {
+    let [given, secret] = [given, secret].map(Sha256::digest);
+    given[..].ct_eq(&secret[..]).into()
 }

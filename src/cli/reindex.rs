@@ -6,8 +6,10 @@ use super::logging::Terminal;
 use super::output::Output;
 use super::signals::Signals;
 use super::{ChainChoice, progress};
-use crate::actors::{ChainPlan, Node};
+use crate::actors::health::{Halted, Health};
+use crate::actors::{AWAITING_HUB, ChainPlan, Node};
 use crate::config::Config;
+use crate::hub::HubPlan;
 use crate::probe::Probe;
 use crate::storage::{Claim, Database, Store, StoreError};
 
@@ -20,10 +22,7 @@ pub struct Reindex {
 impl Reindex {
     pub async fn execute(self, terminal: &Terminal, output: &Output) -> anyhow::Result<()> {
         let config = self.choice.load()?;
-        let ledgers = config
-            .chains
-            .iter()
-            .filter(|chain| chain.ledger && !chain.is_follower());
+        let ledgers = config.chains.iter().filter(|chain| chain.validates());
         let plans: Vec<_> = ledgers
             .map(|chain| ChainPlan {
                 coin_node: None,
@@ -41,6 +40,12 @@ impl Reindex {
         let config = Config {
             bridges: None,
             engine: config.engine.clone(),
+            hub: config.hub.clone().map(|hub| HubPlan {
+                is_offline: true,
+                discovers: false,
+                stake_sources: Vec::new(),
+                ..hub
+            }),
             ..Config::new(&config.data_dir, plans)
         };
         let claim = Claim::take(&config.data_dir, &config.places()).await?;
@@ -68,7 +73,7 @@ impl Reindex {
         let mut signals = Signals::catch()?;
         let node = Node::start_claimed(claim, &config, Probe::default()).await?;
         let progress = progress::show(node.health().clone(), terminal.clone());
-        let outcome = signals.interrupt(node.health().at_tip()).await;
+        let outcome = signals.interrupt(rebuilt(node.health())).await;
         drop(progress);
         node.stop().await;
         outcome
@@ -77,6 +82,20 @@ impl Reindex {
         let rebuilt = chains.map(|(id, it)| (id, it.height(), "rebuilt the ledger".into()));
         output.heights(rebuilt.collect())
     }
+}
+
+/// An outside hub is not asked, so a ledger ends where the stored prices do.
+async fn rebuilt(health: &Health) -> Result<(), Halted> {
+    let outcome = health.until(|chains| {
+        let reasons = chains.iter().map(|(id, chain)| chain.not_ready(id.network));
+        let is_done = reasons
+            .flatten()
+            .all(|reason| reason.contains(AWAITING_HUB));
+        Halted::first_of(chains)
+            .map(Err)
+            .or(is_done.then_some(Ok(())))
+    });
+    outcome.await
 }
 
 /// Keeps the lookup ids, unless the database is too damaged for that.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use super::bridges::{BridgesSection, EvmSection};
+use super::hub::HubSection;
 use super::sources::SourceList;
 use crate::chain::{Coin, Network};
 
@@ -21,6 +22,7 @@ pub struct File {
     #[serde(default)]
     pub admin: AdminSection,
     pub storage: Option<StorageSection>,
+    pub hub: Option<HubSection>,
     #[serde(default)]
     pub chain: Vec<Spanned<ChainSection>>,
     #[serde(default)]

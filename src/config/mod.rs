@@ -4,6 +4,7 @@ mod api;
 mod bridges;
 mod chain;
 mod file;
+mod hub;
 mod sources;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ pub use self::api::ApiSettings;
 use self::file::{File, Mistake, Secret, StorageSection};
 use crate::actors::{BridgePlan, ChainPlan};
 use crate::files;
+use crate::hub::HubPlan;
 use crate::limits::CONFIG_BYTES;
 use crate::storage::{Engine, Place};
 
@@ -37,6 +39,8 @@ pub struct Config {
     pub admin_hosts: Vec<Host>,
     pub engine: Engine,
     pub chains: Vec<ChainPlan>,
+    /// There is one if any chain is validated.
+    pub hub: Option<HubPlan>,
     pub bridges: Option<BridgePlan>,
 }
 
@@ -55,6 +59,10 @@ impl Config {
             engine: Engine::Sqlite {
                 directory: data_dir.into(),
             },
+            hub: (chains.iter().find(|it| it.validates())).map(|chain| HubPlan {
+                network: Some(chain.id.network),
+                ..HubPlan::default()
+            }),
             chains,
             bridges: None,
         }
@@ -64,7 +72,12 @@ impl Config {
     pub fn places(&self) -> Vec<Place> {
         let stores = self.chains.iter().flat_map(|it| it.stores(&self.engine));
         let bridges = self.bridges.iter().map(|it| it.place(&self.engine));
-        stores.map(|store| store.place).chain(bridges).collect()
+        let hub = self.hub.as_ref().map(|_| self.engine.hub());
+        stores
+            .map(|store| store.place)
+            .chain(hub)
+            .chain(bridges)
+            .collect()
     }
 
     pub fn load(path: &Path) -> anyhow::Result<Self> {
@@ -98,7 +111,17 @@ impl Config {
             }
             chains.push(chain);
         }
-        if chains.is_empty() && file.evm.is_empty() {
+        let hub = hub::plan(
+            file.hub.as_ref(),
+            chains.iter().zip(&file.chain),
+            environment,
+        )?;
+        if chains.is_empty()
+            && hub
+                .as_ref()
+                .is_none_or(|it| it.is_built_in() && it.listen.is_none())
+            && file.evm.is_empty()
+        {
             return Err(Mistake::in_file("there is no [[chain]] section"));
         }
         let engine = match &file.storage {
@@ -116,6 +139,7 @@ impl Config {
             }),
             data_dir,
             chains,
+            hub,
         })
     }
 }
@@ -191,18 +215,28 @@ fn mariadb(section: &StorageSection, environment: Environment) -> Result<Option<
     Ok(Some(Engine::MariaDb { server, prefix }))
 }
 
-/// The error never quotes the address, which holds a password.
 pub fn parse_server(url: &str) -> Result<Box<MySqlConnectOptions>, &'static str> {
+    let server = parse_mysql(url)?;
+    match server.get_database() {
+        None => Ok(server),
+        Some(_) => Err(
+            "name the server only: each chain has databases of its own, which `prefix` can rename",
+        ),
+    }
+}
+
+fn parse_database(url: &str) -> Result<Box<MySqlConnectOptions>, &'static str> {
+    let server = Some(parse_mysql(url)?).filter(|it| it.get_database().is_some());
+    server.ok_or("name the database too, as in mysql://user:password@host:3306/XChain_Hub")
+}
+
+/// The error never quotes the address, which holds a password.
+fn parse_mysql(url: &str) -> Result<Box<MySqlConnectOptions>, &'static str> {
     let expected =
         "expected mysql://user:password@host:port, with special characters percent-encoded";
     let parsed = Url::parse(url).map_err(|_| expected)?;
     if !["mysql", "mariadb"].contains(&parsed.scheme()) || parsed.fragment().is_some() {
         return Err(expected);
-    }
-    if parsed.path().len() > 1 {
-        return Err(
-            "name the server only: each chain has databases of its own, which `prefix` can rename",
-        );
     }
     sqlx::ConnectOptions::from_url(&parsed)
         .map(Box::new)

@@ -51,11 +51,8 @@ pub fn parse(list: &Option<SourceList>, environment: Environment) -> Result<Vec<
                 )
             }
         };
-        let is_plain = |url: &Url| {
-            ["http", "https"].contains(&url.scheme()) && !address.0.contains(['@', '?', '#'])
-        };
         let expected = "expected addresses such as \"http://host:3006\", with no login or query";
-        let url = Url::parse(&address.0).ok().filter(is_plain);
+        let url = plain_url(&address.0);
         let source = Source::new(url.ok_or_else(|| Mistake::at(list, expected))?, key);
         // It would count twice towards a quorum.
         if sources
@@ -67,4 +64,12 @@ pub fn parse(list: &Option<SourceList>, environment: Environment) -> Result<Vec<
         sources.push(source);
     }
     Ok(sources)
+}
+
+/// An HTTP address that can be shown, since it has no place for a secret.
+pub fn plain_url(text: &str) -> Option<Url> {
+    let url = Url::parse(text)
+        .ok()
+        .filter(|_| !text.contains(['@', '?', '#']));
+    url.filter(|url| ["http", "https"].contains(&url.scheme()))
 }

@@ -2,6 +2,7 @@
 
 pub mod bridge;
 pub mod explorer;
+pub mod hub;
 pub mod utxo;
 
 pub mod operator;

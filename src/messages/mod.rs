@@ -12,8 +12,11 @@ use ractor::RpcReplyPort;
 pub use mailbox::{Envelope, Gone, Mailbox, Pending};
 
 use crate::actors::supervisor::Child;
-use crate::chain::BlockRef;
+use crate::chain::{BlockRef, Coin};
+use crate::hub::mirror::{Taken, Update};
+use crate::hub::role::Call;
 use crate::storage::changes::BlockDelta;
+use crate::storage::hub::{Mark, OutboxChange, StakeChange};
 use crate::storage::{Epoch, StoreError, Unwound};
 use crate::sync::follow::{Order, Position};
 use crate::sync::replica::Refusal;
@@ -25,7 +28,7 @@ pub struct Unwind {
     pub done: RpcReplyPort<()>,
 }
 
-/// From the action-validator to the ledger-writer.
+/// To the ledger-writer: from the action-validator, but for notes.
 pub enum WriterRequest {
     /// Starts an epoch. Once it is answered, no earlier work can reach the database.
     Attach(RpcReplyPort<Epoch>),
@@ -39,7 +42,28 @@ pub enum WriterRequest {
         first: BlockRef,
         done: RpcReplyPort<Result<(Epoch, Option<Unwound>), StoreError>>,
     },
+    Note {
+        note: Note,
+        done: Reply<()>,
+    },
 }
+
+/// What the Indexer DB keeps that belongs to no block.
+pub enum Note {
+    /// The blocks agree with this state of the hub's rows.
+    Reviewed(Mark),
+    PushGeneration(u64),
+}
+
+/// To the hub actor. Each is one transaction.
+pub enum HubRequest {
+    Call(Vec<Call>, Reply<Vec<serde_json::Value>>),
+    Mirror(Vec<Update>, Reply<Taken>),
+    Outbox(Coin, OutboxChange, Reply<()>),
+    Stakes(StakeChange, Reply<()>),
+}
+
+pub type Reply<T> = RpcReplyPort<Result<T, StoreError>>;
 
 /// From a follower's sync-peer to its ledger-writer.
 pub struct CopyRequest {

@@ -103,7 +103,7 @@ pub fn current_time() -> String {
     now.strftime("%Y-%m-%d %H:%M:%S").to_string()
 }
 
-fn read_schema(database: Database, schema: &'static str) -> Vec<Stored> {
+pub(super) fn read_schema(database: Database, schema: &'static str) -> Vec<Stored> {
     const FIRST: [&str; 3] = ["blocks", "transactions", "actions"];
     const LAST: [&str; 3] = ["balances", "sync_meta", "pubkeys"];
     let starts = schema.match_indices("CREATE TABLE");

@@ -21,7 +21,7 @@ const IN_USE: &str = "it is already in use by another xchaind process; stop that
 
 /// Held until it is dropped or the process ends, however that happens.
 pub struct Claim {
-    directory: File,
+    directory: Option<File>,
     _databases: Vec<AbortOnDropHandle<()>>,
 }
 
@@ -30,6 +30,13 @@ impl Claim {
     /// not in it. Waits for a database server that is down.
     pub async fn take(data_dir: &Path, places: &[Place]) -> Result<Self, StoreError> {
         let directory = lock_directory(data_dir)?;
+        let mut claim = Self::take_more(places).await?;
+        claim.directory = Some(directory);
+        Ok(claim)
+    }
+
+    /// For a process that has claimed its data directory.
+    pub async fn take_more(places: &[Place]) -> Result<Self, StoreError> {
         let mut databases = Vec::new();
         for place in places {
             if let Engine::MariaDb { server, .. } = &place.engine {
@@ -42,7 +49,7 @@ impl Claim {
             }
         }
         Ok(Self {
-            directory,
+            directory: None,
             _databases: databases,
         })
     }
@@ -51,7 +58,7 @@ impl Claim {
 impl Drop for Claim {
     /// Closing is not enough while a child that is being spawned has a copy of the descriptor.
     fn drop(&mut self) {
-        self.directory.unlock().ok();
+        self.directory.as_ref().map(File::unlock);
     }
 }
 

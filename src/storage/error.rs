@@ -21,6 +21,17 @@ pub enum StoreError {
     Refused(String),
 }
 
+impl StoreError {
+    /// Without the verdict, which is not ours to give on another program's database.
+    pub fn cause(self) -> String {
+        let (Self::Unavailable(cause)
+        | Self::Stale(cause)
+        | Self::Damaged(cause)
+        | Self::Refused(cause)) = self;
+        cause.replace("storage.url and ", "")
+    }
+}
+
 impl From<MalformedRow> for StoreError {
     fn from(error: MalformedRow) -> Self {
         Self::Damaged(error.to_string())

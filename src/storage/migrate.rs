@@ -44,6 +44,7 @@ pub(super) fn migrations(database: Database) -> &'static [Script] {
             script!("indexer/0004_serving.sql"),
             script!("indexer/0005_hub_data.sql"),
             script!("indexer/0006_reading.sql"),
+            script!("indexer/0007_hub_readings.sql"),
         ],
     }
 }

@@ -7,7 +7,7 @@ use sqlx::mysql::MySqlConnectOptions;
 
 use super::migrate::Script;
 use super::sql::Connection;
-use super::{Reader, StoreError, registry};
+use super::{Foreign, Reader, StoreError, registry};
 
 /// Not `Debug`: the MariaDB options hold a password.
 #[derive(Clone)]
@@ -48,6 +48,7 @@ impl Engine {
             name: format!("{prefix}_{suffix}"),
             identity,
             migrations,
+            foreign: None,
         }
     }
 }
@@ -60,6 +61,8 @@ pub struct Place {
     pub(super) identity: String,
     /// Its schema version is the number of these that it has had.
     pub(super) migrations: &'static [Script],
+    /// If set, it is only ever read, and lies there.
+    pub(super) foreign: Option<Foreign>,
 }
 
 impl Place {
@@ -67,7 +70,16 @@ impl Place {
         Ok(Reader::new(self.connect().await?))
     }
 
+    pub fn name(&self) -> String {
+        let server = self.foreign.as_ref().and_then(Foreign::server);
+        (server.as_ref().and_then(|it| it.get_database()))
+            .map_or_else(|| self.name.clone(), Into::into)
+    }
+
     pub async fn connect(&self) -> Result<Connection, StoreError> {
+        if let Some(foreign) = &self.foreign {
+            return foreign.connect().await;
+        }
         match &self.engine {
             Engine::Sqlite { directory } => {
                 Connection::sqlite(&self.file(directory, ""), false).await
@@ -154,17 +166,22 @@ impl Place {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.engine {
-            Engine::Sqlite { directory } => self.file(directory, "").display().fmt(f),
-            Engine::MariaDb { server, .. } => {
-                write!(
-                    f,
-                    "{} on {}:{}",
-                    self.name,
-                    server.get_host(),
-                    server.get_port()
-                )
+        let server = match (
+            self.foreign.as_ref().and_then(Foreign::server),
+            &self.engine,
+        ) {
+            (Some(server), _) => server,
+            (None, Engine::MariaDb { server, .. }) => *server.clone(),
+            (None, Engine::Sqlite { directory }) => {
+                return self.file(directory, "").display().fmt(f);
             }
-        }
+        };
+        write!(
+            f,
+            "{} on {}:{}",
+            self.name(),
+            server.get_host(),
+            server.get_port()
+        )
     }
 }

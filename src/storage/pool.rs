@@ -68,8 +68,8 @@ impl ReadPool {
         *self.idle.locked() = Idle::default();
     }
 
-    pub fn database_name(&self) -> &str {
-        &self.place.name
+    pub fn database_name(&self) -> String {
+        self.place.name()
     }
 
     async fn begin(&self) -> Result<View, StoreError> {
@@ -111,10 +111,13 @@ impl ReadPool {
     }
 }
 
-/// Beginning a transaction alone does not touch the database.
+/// On SQLite, beginning a transaction alone does not touch the database.
 async fn begin_on(reader: &mut Reader) -> Result<(), StoreError> {
     reader.begin_snapshot().await?;
-    reader.connection().script("SELECT 1 FROM node_meta").await
+    match reader.connection().dialect() {
+        Dialect::Sqlite => reader.connection().script("SELECT 1 FROM node_meta").await,
+        Dialect::MariaDb => Ok(()),
+    }
 }
 
 impl View {

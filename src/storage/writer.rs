@@ -14,14 +14,10 @@ use super::registry::node::{StoredBlock, UndoPart};
 use super::registry::{Cell, Scope, Table, TableRow, Value};
 use super::sql::{Connection, write_changes};
 use super::undo::{self, Plan, Restored};
-use super::{Database, Reader, StoreError};
+use super::{Database, Epoch, Reader, StoreError};
 use crate::chain::BlockRef;
 use crate::limits::UNDO_PART_BYTES;
 use crate::probe::{Probe, Step};
-
-/// Raised, in the database, by every new writer and every reorg. Work of an older one is refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Epoch(u64);
 
 /// After an error or a cancelled call, drop the writer: that ends its transaction, and the next
 /// writer's cursor settles whether it committed.
@@ -53,22 +49,16 @@ impl Unwound {
 
 impl Writer {
     pub(super) async fn take_over(
-        connection: Connection,
+        mut connection: Connection,
         database: Database,
         probe: Probe,
     ) -> Result<Self, StoreError> {
-        let mut writer = Self {
+        Ok(Self {
+            epoch: Epoch::take_over(&mut connection).await?,
             reader: Reader::new(connection),
             database,
-            epoch: Epoch(0),
             probe,
-        };
-        let begin = writer.connection().dialect().begin_write();
-        writer.connection().script(begin).await?;
-        // This waits for any transaction of an earlier writer, which holds the same row.
-        writer.raise_epoch().await?;
-        writer.connection().script("COMMIT").await?;
-        Ok(writer)
+        })
     }
 
     pub fn epoch(&self) -> Epoch {
@@ -144,7 +134,7 @@ impl Writer {
         }
         self.write(restoring.iter_mut().chain(logged.iter_mut()).collect())
             .await?;
-        self.raise_epoch().await?;
+        self.epoch = Epoch::raise(self.connection()).await?;
         let tip = self.reader.tip().await?;
         self.probe.passed(Step::StateRestored).await;
 
@@ -183,21 +173,9 @@ impl Writer {
         self.reader.connection()
     }
 
-    /// Starts a transaction that only the current epoch's writer can commit. The update must
-    /// change its row, or Galera would let a deposed writer through.
+    /// Starts a transaction that only the current epoch's writer can commit.
     pub async fn begin(&mut self) -> Result<(), StoreError> {
-        let epoch = self.epoch.0.into_value();
-        let connection = self.connection();
-        connection
-            .script(connection.dialect().begin_write())
-            .await?;
-        let fence = "UPDATE node_meta SET writes = writes + 1 WHERE id = 1 AND epoch = ?";
-        match connection.execute(fence, [&epoch]).await? {
-            1 => Ok(()),
-            _ => Err(StoreError::Stale(
-                "another writer has taken over the database".into(),
-            )),
-        }
+        self.epoch.begin(self.reader.connection()).await
     }
 
     /// A stock sync server on the same database writes the transparency log too, and may have logged
@@ -214,18 +192,6 @@ impl Writer {
                 self.delete_from(table, from).await?;
             }
         }
-        Ok(())
-    }
-
-    async fn raise_epoch(&mut self) -> Result<(), StoreError> {
-        let connection = self.connection();
-        connection
-            .script("UPDATE node_meta SET epoch = epoch + 1 WHERE id = 1")
-            .await?;
-        let epoch = connection
-            .scalar("SELECT epoch FROM node_meta WHERE id = 1", [])
-            .await?;
-        self.epoch = Epoch(epoch.ok_or_else(|| StoreError::Damaged("node_meta is empty".into()))?);
         Ok(())
     }
 

@@ -100,6 +100,19 @@ impl Feed {
         Ok(())
     }
 
+    /// As `publish_reorg`, for a store that may already have the new branch. `tip` is below `first`.
+    pub(super) fn publish_fork(&self, first: u64, tip: Option<Header>) {
+        let restored = Vec::new();
+        self.push(
+            Event::Reorg {
+                first,
+                tip,
+                restored,
+            },
+            0,
+        );
+    }
+
     /// The store has gained blocks that have no frames. A status tells subscribers to catch up.
     pub async fn caught_up(&self, store: &mut Reader) -> Result<(), StoreError> {
         self.push(Event::CaughtUp(self.stored_tip(store).await?), 0);

@@ -201,11 +201,10 @@ async fn a_file_is_inflated_within_bounds_and_never_served_as_a_page() {
 #[tokio::test(flavor = "multi_thread")]
 async fn an_old_tip_is_refused_outside_regtest() {
     let mainnet = ChainId::new(Coin::Ltc, Network::Mainnet);
-    let mut site = Site::new(
+    let site = Site::made_up(
         Backend::Sqlite,
         &chain_section(mainnet, "http://unused.invalid"),
     );
-    site.config.chains[0].coin_node = None;
     let servers = Servers::start(&site.config, site.start().await)
         .await
         .unwrap();

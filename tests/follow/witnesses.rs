@@ -7,7 +7,6 @@ use bitcoin::BlockHash;
 use bitcoin::hashes::Hash;
 use serde_json::Value;
 use xchaind::actors::health::Role;
-use xchaind::actors::{ChainPlan, Node};
 use xchaind::api::Servers;
 use xchaind::chain::{BlockRef, ChainId};
 use xchaind::probe::Probe;
@@ -114,18 +113,11 @@ impl Testnet {
     async fn start(witnesses: Option<&str>) -> Self {
         let chain: ChainId = "LTC/testnet".parse().unwrap();
         let section = chain_section(chain, "http://127.0.0.1:1") + witnesses.unwrap_or_default();
-        let site = Site::new(Backend::Sqlite, &section);
-        let plan = site.config.chains[0].clone();
-        let plan = ChainPlan {
-            coin_node: None,
-            witnesses: witnesses.and(plan.witnesses.clone()),
-            ..plan
-        };
-        let config = xchaind::config::Config {
-            chains: vec![plan],
-            ..site.config.clone()
-        };
-        let node = Arc::new(Node::start(&config, Probe::default()).await.unwrap());
+        let mut site = Site::made_up(Backend::Sqlite, &section);
+        site.config.chains[0]
+            .witnesses
+            .take_if(|_| witnesses.is_none());
+        let node = site.start().await;
         let servers = Servers::start(&site.config, node.clone()).await.unwrap();
         Self {
             running: Running { node, servers },

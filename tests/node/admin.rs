@@ -95,6 +95,7 @@ async fn an_actor_is_restarted_for_the_holder_of_the_token_alone() {
         ("action-validator", 2),
         ("reorg-handler", 1),
         ("block-poller", 1),
+        ("price-subscriber", 0),
         ("sync-peer", 0),
         ("mempool-watcher", 0),
         ("bridge-correlator", 0),

@@ -47,6 +47,15 @@ impl Site {
         Self::with_file(&format!("{listeners}{storage}{chains}"))
     }
 
+    /// For a chain on any network whose blocks the test stores itself. It needs no outside hub.
+    pub fn made_up(backend: Backend, section: &str) -> Self {
+        let mut site = Self::new(backend, &format!("{NO_HUB}{section}"));
+        let chain = &mut site.config.chains[0];
+        chain.coin_node = None;
+        site.config.hub = Config::new(Path::new(""), vec![chain.clone()]).hub;
+        site
+    }
+
     pub fn with_file(text: &str) -> Self {
         let directory = tempfile::tempdir().unwrap();
         let file = directory.path().join("xchaind.toml");
@@ -120,6 +129,8 @@ pub fn chain_section(chain: ChainId, url: &str) -> String {
     )
 }
 
+/// An outside hub that is never there.
+pub const NO_HUB: &str = "[hub]\nurl = \"http://127.0.0.1:1\"\ndiscover = false\n";
 pub const RPC_USER: &str = "tester";
 pub const RPC_PASSWORD: &str = "not-for-logs";
 

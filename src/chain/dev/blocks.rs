@@ -39,14 +39,14 @@ fn short_id(hash: &[u8; 32]) -> ShortId {
 }
 
 impl Blocks {
-    pub fn new() -> io::Result<Self> {
+    pub fn new(genesis: &Block) -> io::Result<Self> {
         let mut blocks = Self {
             file: tempfile::tempfile()?,
             best_chain: Vec::new(),
             blocks: HashMap::default(),
             transactions: HashMap::default(),
         };
-        blocks.append(&genesis_block(Network::Regtest))?;
+        blocks.append(genesis)?;
         Ok(blocks)
     }
 

@@ -1,10 +1,11 @@
-//! A built-in Bitcoin regtest chain behind the coin RPC, for `xchaind dev` and for tests.
+//! A built-in regtest chain behind the coin RPC, for `xchaind dev` and for tests.
 //!
 //! Its blocks and transactions are really encoded, so everything from the RPC client on runs as it
 //! does in production. Nothing is validated: signatures are dummies, and coins are made as needed.
 
 mod blocks;
 mod encode;
+mod genesis;
 mod mempool;
 mod methods;
 mod server;
@@ -71,12 +72,17 @@ struct State {
 impl DevChain {
     pub const CHAIN: ChainId = ChainId::new(Coin::Btc, Network::Regtest);
 
-    /// Serves a chain that has only its genesis block, on a free loopback port.
     pub async fn start() -> io::Result<Self> {
+        Self::start_as(Self::CHAIN.coin).await
+    }
+
+    /// Serves a chain that has only its genesis block, on a free loopback port. On LTC and DOGE, use
+    /// odd accounts: their addresses are the same on every coin.
+    pub async fn start_as(coin: Coin) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let url = format!("http://{}", listener.local_addr()?);
         let state = Arc::new(Mutex::new(State {
-            blocks: Blocks::new()?,
+            blocks: Blocks::new(&genesis::genesis(coin))?,
             mempool: Mempool::default(),
             credentials: login("dev", "dev-chain-password"),
             fault: None,

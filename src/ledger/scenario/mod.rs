@@ -1,10 +1,12 @@
 //! Scenarios: decoded transactions in, the ledger out. `docs/ledger.md` gives the format.
 
+mod hub;
 mod outcome;
 
 use bitcoin::BlockHash;
 use bitcoin::hashes::Hash;
 use foldhash::HashSet;
+pub use hub::HubRows;
 pub use outcome::{Hashes, Outcome, Status};
 use serde::Deserialize;
 
@@ -22,6 +24,9 @@ pub struct Scenario {
     pub chain: Coin,
     pub network: Network,
     pub blocks: Vec<ScenarioBlock>,
+    /// What the hub holds from the start.
+    #[serde(default)]
+    pub hub: HubRows,
     #[serde(default)]
     pub expect: Outcome,
 }
@@ -32,6 +37,9 @@ pub struct ScenarioBlock {
     pub time: u64,
     #[serde(default)]
     pub transactions: Vec<ScenarioTransaction>,
+    /// What reaches the hub once the blocks before this one have been decided.
+    #[serde(default)]
+    pub hub: HubRows,
     #[serde(flatten)]
     pub notes: Notes,
 }

@@ -56,9 +56,7 @@ impl Connection {
         Ok(Self::Sqlite(connection))
     }
 
-    pub(in crate::storage) async fn mariadb(
-        options: MySqlConnectOptions,
-    ) -> Result<Self, StoreError> {
+    pub async fn mariadb(options: MySqlConnectOptions) -> Result<Self, StoreError> {
         let options = options
             .statement_cache_capacity(CACHED_STATEMENTS)
             .disable_statement_logging();

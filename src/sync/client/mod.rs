@@ -20,7 +20,7 @@ use url::Url;
 
 pub use download::{Download, Piece};
 pub use rows::{Rows, Section};
-pub use socket::{Event, Frame, LiveBlock, Socket};
+pub use socket::{Event, Frame, LiveBlock, Socket, WebSocket, open_socket};
 
 use self::body::read_json;
 use self::head::Head;
@@ -96,10 +96,8 @@ impl Source {
         topic: Topic,
         rest: &str,
     ) -> Result<RequestBuilder, SourceError> {
-        let http = crate::tls::http();
-        let http = http.map_err(|error| SourceError::Unavailable(causes(error)))?;
         let (database, coin, network) = (topic.database, topic.chain.coin, topic.chain.network);
-        let request = http.get(format!(
+        let request = http()?.get(format!(
             "{self}/{route}/{}/{}/{}{rest}",
             database.name(),
             coin.name(),
@@ -118,7 +116,11 @@ impl fmt::Display for Source {
     }
 }
 
-fn refusal(route: &str, status: StatusCode) -> SourceError {
+pub fn http() -> Result<&'static reqwest::Client, SourceError> {
+    crate::tls::http().map_err(|error| SourceError::Unavailable(causes(error)))
+}
+
+pub fn refusal(route: &str, status: StatusCode) -> SourceError {
     let advice = match status {
         StatusCode::UNAUTHORIZED => "; give it an api_key that it accepts",
         _ => "",
@@ -126,7 +128,7 @@ fn refusal(route: &str, status: StatusCode) -> SourceError {
     SourceError::Unavailable(format!("it answered {status} on /{route}{advice}"))
 }
 
-fn unreachable(error: reqwest::Error) -> SourceError {
+pub fn unreachable(error: reqwest::Error) -> SourceError {
     SourceError::Unavailable(format!("no answer ({})", causes(&error)))
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use futures_util::{SinkExt, StreamExt};
-use reqwest::{StatusCode, Upgraded};
+use reqwest::{RequestBuilder, StatusCode, Upgraded};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use tokio::time::timeout;
 use tokio_tungstenite::WebSocketStream;
@@ -20,9 +20,11 @@ use crate::storage::catalogue::Stored;
 use crate::storage::registry::Row;
 use crate::sync::{Attested, Roots, Topic, WireBlock};
 
+pub type WebSocket = WebSocketStream<Upgraded>;
+
 pub struct Socket {
     database: Database,
-    stream: WebSocketStream<Upgraded>,
+    stream: WebSocket,
 }
 
 pub enum Event {
@@ -49,25 +51,36 @@ pub struct LiveBlock {
 
 impl Source {
     pub async fn subscribe(&self, topic: Topic) -> Result<Socket, SourceError> {
-        let request = self
-            .request("subscribe", topic, "?tables=all")?
-            .header("Connection", "Upgrade")
-            .header("Upgrade", "websocket")
-            .header("Sec-WebSocket-Version", "13")
-            .header("Sec-WebSocket-Key", generate_key());
-        let reply = request.send().await.map_err(unreachable)?;
-        if reply.status() != StatusCode::SWITCHING_PROTOCOLS {
-            return Err(refusal("subscribe", reply.status()));
-        }
-        let limits = WebSocketConfig::default()
-            .max_message_size(Some(SOURCE_FRAME_BYTES))
-            .max_frame_size(Some(SOURCE_FRAME_BYTES));
-        let upgraded = reply.upgrade().await.map_err(unreachable)?;
+        self.subscribe_to(topic, "?tables=all").await
+    }
+
+    pub async fn subscribe_to(&self, topic: Topic, query: &str) -> Result<Socket, SourceError> {
+        let request = self.request("subscribe", topic, query)?;
         Ok(Socket {
             database: topic.database,
-            stream: WebSocketStream::from_raw_socket(upgraded, Role::Client, Some(limits)).await,
+            stream: open_socket(request, SOURCE_FRAME_BYTES).await?,
         })
     }
+}
+
+pub async fn open_socket(
+    request: RequestBuilder,
+    frame_bytes: usize,
+) -> Result<WebSocket, SourceError> {
+    let request = request
+        .header("Connection", "Upgrade")
+        .header("Upgrade", "websocket")
+        .header("Sec-WebSocket-Version", "13")
+        .header("Sec-WebSocket-Key", generate_key());
+    let reply = request.send().await.map_err(unreachable)?;
+    if reply.status() != StatusCode::SWITCHING_PROTOCOLS {
+        return Err(refusal("subscribe", reply.status()));
+    }
+    let limits = WebSocketConfig::default()
+        .max_message_size(Some(frame_bytes))
+        .max_frame_size(Some(frame_bytes));
+    let upgraded = reply.upgrade().await.map_err(unreachable)?;
+    Ok(WebSocketStream::from_raw_socket(upgraded, Role::Client, Some(limits)).await)
 }
 
 impl Socket {

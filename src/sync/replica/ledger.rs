@@ -177,7 +177,10 @@ impl Pass<'_> {
         {
             roots::stage_all(db, self.commitment, gates, self.journal).await?;
         }
-        let stakes = roots::stakes(db, self.filled).await?;
+        let stakes = match self.filled.has("stakes") {
+            true => roots::read_stakes(db, content.height).await?,
+            false => Default::default(),
+        };
         let sealing = self
             .commitment
             .set_stakes(content.height, &stakes)

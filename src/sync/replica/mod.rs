@@ -14,6 +14,7 @@ mod verify;
 
 use std::collections::BTreeSet;
 
+pub use roots::read_stakes;
 pub use verify::verify;
 
 use self::check::Check;

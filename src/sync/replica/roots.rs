@@ -157,11 +157,9 @@ pub async fn stage_all(
     Ok(())
 }
 
-pub async fn stakes(db: &mut Connection, filled: &Filled) -> Result<StakeRows, StoreError> {
+/// Those that had not ended by a height, from an Indexer DB or from the Hub DB's copy.
+pub async fn read_stakes(db: &mut Connection, height: u64) -> Result<StakeRows, StoreError> {
     let mut rows = StakeRows::default();
-    if !filled.has("stakes") {
-        return Ok(rows);
-    }
     let key = "(SELECT pubkey FROM index_pubkeys WHERE id = signing_pubkey_id)";
     let valid = |table: &str, columns: &str| {
         format!(
@@ -177,15 +175,20 @@ pub async fn stakes(db: &mut Connection, filled: &Filled) -> Result<StakeRows, S
         deactivation_block: cells.next(),
     };
     let span = "activation_block, deactivation_block";
-    let sql = valid("stakes", &format!("{span}, action_index, amount"));
-    for mut cells in db.fetch(&sql, []).await?.into_iter().map(Cells::of) {
+    let lasting = " WHERE deactivation_block IS NULL OR deactivation_block > ?";
+    let height = height.into_value();
+    let sql = valid("stakes", &format!("{span}, action_index, amount")) + lasting;
+    for mut cells in db.fetch(&sql, [&height]).await?.into_iter().map(Cells::of) {
         rows.stakes.push(Stake {
             grant: grant(&mut cells),
             action_index: cells.number(),
             amount: Amount::loose(cells.next::<String>().as_deref()),
         });
     }
-    for row in db.fetch(&valid("delegations", span), []).await? {
+    for row in db
+        .fetch(&(valid("delegations", span) + lasting), [&height])
+        .await?
+    {
         rows.delegations.push(grant(&mut Cells::of(row)));
     }
     let sql = valid("stake_key_revocations", "action_index, deactivation_block");

@@ -11,6 +11,7 @@ mod export;
 pub mod json;
 mod tally;
 mod validators;
+mod watch;
 
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
@@ -28,6 +29,7 @@ pub use self::export::{Rows, export};
 pub use self::tally::Counts;
 use self::tally::Tally;
 pub use self::validators::{Validators, iso_time};
+pub use self::watch::Watch;
 use super::{Feed, Topic};
 use crate::limits::{DECODER_SNAPSHOTS, INDEXER_SNAPSHOTS, PROBE_INTERVAL, SPARE_CONNECTIONS};
 use crate::storage::{Database, ReadPool, Reader, Store, StoreError};

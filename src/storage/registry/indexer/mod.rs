@@ -7,6 +7,7 @@ pub mod hub;
 mod journal;
 mod names;
 mod orders;
+pub mod readings;
 pub mod staking;
 pub mod state;
 mod swaps;
@@ -50,6 +51,7 @@ pub static TABLES: LazyLock<Vec<&Table>> = LazyLock::new(|| {
         dispensers::TABLES,
         staking::TABLES,
         hub::TABLES,
+        readings::TABLES,
         state::TABLES,
         commitment::TABLES,
     ];
