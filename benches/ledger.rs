@@ -9,9 +9,10 @@ use xchaind::chain::{BlockRef, ChainId, ChainParams, Coin, Network, address};
 use xchaind::decoder::{DecodedBlock, DecodedTransaction};
 use xchaind::ledger::Ledger;
 use xchaind::ledger::hub::NoHub;
-use xchaind::ledger::traffic::Traffic;
+use xchaind::ledger::traffic::{Federation, Traffic};
 use xchaind::storage::changes::Changes;
 use xchaind::storage::registry::TableRow;
+use xchaind::storage::registry::indexer::staking::Reward;
 use xchaind::storage::registry::indexer::{Credit, OrderMatch};
 
 #[global_allocator]
@@ -152,6 +153,31 @@ fn payouts() -> [Duration; 2] {
     [sends / SENDS, dividend / HOLDERS]
 }
 
+/// The time of a block with one round of three signers, after so many, and that of its bare checks.
+fn after_rounds(earlier: u64) -> [Duration; 2] {
+    let (mut bench, federation) = (Bench::new(), Federation::default());
+    let stake = |key| (0, format!("STAKE|1|{}|{key}", Federation::STAKE));
+    bench.block(federation.keys().map(stake));
+    bench.height += 10;
+    let round = |bench: &mut Bench| vec![(0, federation.round(bench.height, 1, bench.height))];
+    for _ in 0..earlier {
+        let actions = round(&mut bench);
+        bench.block(actions);
+    }
+    let signatures = federation.sign("a round");
+    let mut bare = [(); RUNS].map(|()| {
+        let start = Instant::now();
+        assert!(
+            signatures
+                .iter()
+                .all(|it| it.verifies(black_box("a round")))
+        );
+        start.elapsed()
+    });
+    bare.sort();
+    [bench.time::<Reward>(3, round), bare[RUNS / 2]]
+}
+
 fn mixed_traffic() -> Duration {
     const BLOCKS: u32 = 500;
     const PER_BLOCK: u32 = 200;
@@ -189,6 +215,13 @@ fn main() {
         "a dividend, per holder   {dividend:.1?} to 100,000 holders ({:.2}x a SEND)",
         ratio(dividend, send)
     );
+    for earlier in [100, 20_000] {
+        let [round, bare] = after_rounds(earlier);
+        println!(
+            "a signed price round     {round:.1?} after {earlier} ({:.2}x its signatures' checks)",
+            ratio(round, bare)
+        );
+    }
     println!(
         "mixed traffic            {:.1?} per transaction",
         mixed_traffic()

@@ -22,6 +22,7 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
     let verdict = check(cx, request, (gas, pool), &mut claim.amount);
     claim.status_id = cx.status(&verdict)?;
     cx.changes.insert(claim);
+    cx.state.forbid_references(cx.action);
     if let Ok(amount) = verdict {
         cx.state.add_unclaimed(cx.source().id, &-&amount);
         let mut entries = Entries::default();

@@ -27,6 +27,7 @@ pub fn run(cx: &mut Context, request: &Request) -> Result<(), Halt> {
         let status = cx.status(&check_delegation(cx, request, key))?;
         cx.record_grant(delegation, status);
     }
+    cx.state.forbid_references(cx.action);
     let gas = cx.gas_tick();
     cx.mention_source(&[gas]);
     cx.end_action();

@@ -130,6 +130,7 @@ pub fn release_cooled(cx: &mut Context) -> Result<(), Halt> {
         };
         cx.changes
             .replace(Some(row(cx, &before)), Some(row(cx, &after)));
+        cx.state.forbid_references(before.action_index);
         cx.state.cooldowns.set(after);
     }
     Ok(())

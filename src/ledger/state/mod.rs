@@ -125,10 +125,20 @@ const MARKS_PER_WORD: u64 = 63;
 
 impl State {
     pub fn mark(&mut self, action: u64, mark: Mark) {
+        self.set_mark(action, mark, true);
+    }
+
+    /// A BROADCAST or LINK looks for a valid row in the table that is named after the action.
+    pub fn forbid_references(&mut self, action: u64) {
+        self.set_mark(action, Mark::Valid, false);
+    }
+
+    fn set_mark(&mut self, action: u64, mark: Mark, is_set: bool) {
         let word = action / MARKS_PER_WORD;
         let mut marks = self.action_marks.get(word).cloned().unwrap_or_default();
         marks.word = word;
-        *bits(&mut marks, mark) |= 1 << (action % MARKS_PER_WORD);
+        let (bits, place) = (bits(&mut marks, mark), action % MARKS_PER_WORD);
+        *bits = *bits & !(1 << place) | u64::from(is_set) << place;
         self.action_marks.set(marks);
     }
 

@@ -1,7 +1,7 @@
 use xchaind::chain::Coin;
 use xchaind::ledger::Unapplied;
-use xchaind::storage::registry::indexer::IndexAddress;
 use xchaind::storage::registry::indexer::staking::{Reward, RewardClaim};
+use xchaind::storage::registry::indexer::{Action, IndexAddress, Link};
 
 use super::net::*;
 use super::prices::round;
@@ -130,4 +130,29 @@ fn mainnet_halts_on_a_claim_that_may_count_pushed_rewards() {
     let mut net = Net::btc_mainnet(962_992, NOW).with_stakes(&[1_000]);
     let stopped = net.try_block(&[(ALICE, "COLLECT|0", &[])]);
     assert!(matches!(stopped, Err(Unapplied::Halt(it)) if it.reason.contains("early a staker")));
+}
+
+#[test]
+fn a_link_needs_a_row_that_is_still_valid_in_a_table_named_after_its_action() {
+    let mut net = Net::btc().with_stakes(&[1_000]);
+    net.valid(DAVE, &format!("SEND|0|XCHAIN|10|{POOL}"));
+    let link = |action: u64| format!("LINK|0|BTC|{action}|LTC|1");
+    let refuses = |net: &mut Net, action| {
+        net.refuses(BOB, &[(&link(action), "COIN1_ACTION_INDEX (status)")]);
+    };
+    for data in [&round(1, &[1]), "STAKE|2|1|{k1}"] {
+        let action = net.valid(ALICE, data);
+        net.valid(BOB, &link(action));
+    }
+    for data in ["COLLECT|0", "DELEGATE|0|{k2}"] {
+        let action = net.valid(ALICE, data);
+        refuses(&mut net, action);
+    }
+    let unstake = net.valid(ALICE, "UNSTAKE|0|{k1}");
+    net.skip(999);
+    // The stake returns at the end of this block.
+    let linked = net.act(BOB, &link(unstake));
+    assert_eq!(linked.row::<Link>().status_id, "valid");
+    refuses(&mut net, unstake);
+    refuses(&mut net, linked.rows::<Action>()[1].action_index);
 }
