@@ -82,7 +82,7 @@ impl Servers {
             admin: admin.address,
             token_file,
             utxo,
-            explorer,
+            explorer: explorer.clone(),
             _trackers,
             hub,
             _hub,
@@ -90,7 +90,10 @@ impl Servers {
                 api.serve(public::routes(public.clone()), move |peer| {
                     public.gate.connect(peer)
                 }),
-                admin.serve(Admin::new(config, node, token).routes(), Some),
+                admin.serve(
+                    Admin::new(config, node, explorer.clone(), token).routes(),
+                    Some,
+                ),
             ],
         })
     }

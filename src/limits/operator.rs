@@ -23,3 +23,4 @@ pub const SAMPLES_PER_BAR: [u64; 3] = [1, 30, 720];
 pub const REMEMBERED_REORGS: usize = 8;
 /// For each chain and database, on the dashboard.
 pub const LISTED_PEERS: usize = 20;
+pub const LISTED_TRANSFERS: u64 = 8;

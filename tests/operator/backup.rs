@@ -5,6 +5,7 @@ use std::path::Path;
 
 use xchaind::chain::ChainId;
 use xchaind::storage::Database;
+use xchaind::storage::registry::Value;
 
 use crate::support::dump::assert_same;
 use crate::support::process::Process;
@@ -13,6 +14,7 @@ use crate::{document, on_each_engine, reached, running, setting};
 
 on_each_engine!(
     a_backup_of_a_busy_node_restores_and_carries_on,
+    a_database_larger_than_any_cache_or_batch_is_copied_whole,
     restore_replaces_nothing_unasked,
     a_failed_restore_changes_nothing,
     an_older_schema_is_backed_up_and_upgraded_after_a_restore,
@@ -69,6 +71,25 @@ async fn a_backup_of_a_busy_node_restores_and_carries_on(backend: Backend) {
         restored.sync().await;
         assert_same(&restored.dump().await, &site.dump().await, "restored");
     }
+}
+
+async fn a_database_larger_than_any_cache_or_batch_is_copied_whole(backend: Backend) {
+    let (chain, _, mut site) = setting(backend).await;
+    crate::edit(&mut site, "[[chain]]", "[[chain]]\nledger = false");
+    site.sync().await;
+    let mut connection = site.store(Database::Decoder).connect().await.unwrap();
+    for part in 1..=20 {
+        let row = [Value::Int(part), Value::Blob(vec![part as u8; 1 << 20])];
+        let insert = "INSERT INTO node_undo VALUES (0, ?, ?)";
+        connection.execute(insert, &row).await.unwrap();
+    }
+    let folder = site.path().join("backup");
+    with_folder(&site, "backup", &folder).succeeds().await;
+    let restored = Site::following(backend, &chain);
+    with_folder(&restored, "restore", &folder).succeeds().await;
+    let mut copy = restored.store(Database::Decoder).connect().await.unwrap();
+    let all = "SELECT * FROM node_undo ORDER BY block_index, part";
+    assert!(copy.fetch(all, []).await.unwrap() == connection.fetch(all, []).await.unwrap());
 }
 
 async fn restore_replaces_nothing_unasked(backend: Backend) {

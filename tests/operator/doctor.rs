@@ -81,6 +81,32 @@ async fn files_ports_and_peers_are_checked() {
     finds(&other, "fail", "line 1, colour").await;
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_hub_must_answer_and_take_the_key() {
+    let (chain, _, mut hub) = setting(Backend::Sqlite).await;
+    let free = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = free.local_addr().unwrap();
+    let section = |key: &str| format!("[hub]\n{key}\napi_key = 'right'\n[[chain]]");
+    edit(
+        &mut hub,
+        "[[chain]]",
+        &section(&format!("listen = '{address}'")),
+    );
+    finds(&hub, "fail", "change hub.listen").await;
+    drop(free);
+    let _hub = running(&hub, &chain).await;
+
+    let mut site = Site::following(Backend::Sqlite, &chain);
+    edit(
+        &mut site,
+        "[[chain]]",
+        &section(&format!("url = 'http://{address}'")),
+    );
+    finds(&site, "ok", "takes the key").await;
+    edit(&mut site, "right", crate::RPC_PASSWORD);
+    finds(&site, "fail", "401").await;
+}
+
 #[cfg(feature = "conformance")]
 #[tokio::test(flavor = "multi_thread")]
 async fn a_wrong_database_password_is_named_but_not_shown() {

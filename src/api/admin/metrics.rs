@@ -62,6 +62,8 @@ fn of_chain(mut chain: Series, admin: &Admin, id: ChainId, health: &ChainHealth)
     chain.gauge("tip_age_seconds", "The age of the coin node's best block", tip_age_seconds(health));
     chain.gauge("actions", "The ledger's last action index", admin.throughput.actions(id));
     chain.gauge("mempool_transactions", "Transactions in the coin node's mempool", health.mempool_transactions.map(|it| it as u64));
+    let sockets = admin.explorer.sockets().find(|(chain, _)| *chain == id);
+    chain.gauge("api_sockets", "Open WebSockets of the read API", sockets.map(|(_, open)| open as u64));
     if let Some(store) = &health.utxo {
         of_store(&mut chain.with([("database", "utxo")]), store);
     }

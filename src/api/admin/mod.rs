@@ -3,6 +3,7 @@
 mod guard;
 mod metrics;
 mod overview;
+mod panels;
 mod throughput;
 
 use std::path::PathBuf;
@@ -19,12 +20,13 @@ use warp::reply::{Reply, Response};
 use self::guard::Guard;
 use self::throughput::Throughput;
 use super::dashboard;
+use super::explorer::ReadApi;
 use super::reply::{self, Answer, Refusal};
 use super::token::AdminToken;
 use crate::actors::{Chain, Node};
 use crate::config::Config;
 use crate::inspection::Inspection;
-use crate::storage::Engine;
+use crate::storage::{Engine, StoreError};
 
 /// The page may use its own files and routes, and nothing else; no text can become markup.
 const HEADERS: [(&str, &str); 5] = [
@@ -42,6 +44,7 @@ const HEADERS: [(&str, &str); 5] = [
 
 pub struct Admin {
     node: Arc<Node>,
+    explorer: Arc<ReadApi>,
     token: AdminToken,
     guard: Guard,
     throughput: Throughput,
@@ -52,10 +55,16 @@ pub struct Admin {
 }
 
 impl Admin {
-    pub fn new(config: &Config, node: Arc<Node>, token: AdminToken) -> Self {
+    pub fn new(
+        config: &Config,
+        node: Arc<Node>,
+        explorer: Arc<ReadApi>,
+        token: AdminToken,
+    ) -> Self {
         Self {
             throughput: Throughput::watch(node.clone()),
             node,
+            explorer,
             token,
             guard: Guard::new(config.admin_listen.ip(), config.admin_hosts.clone()),
             started: Timestamp::now(),
@@ -70,13 +79,15 @@ impl Admin {
 
     pub fn routes(self) -> BoxedFilter<(Response,)> {
         let admin = Arc::new(self);
+        let query = warp::query::raw().or(warp::any().map(String::new)).unify();
         let request = warp::method()
             .and(warp::path::full())
+            .and(query)
             .and(warp::header::headers_cloned());
-        let answer = move |method, path: FullPath, headers| {
+        let answer = move |method, path: FullPath, query: String, headers| {
             let admin = admin.clone();
             async move {
-                let answer = admin.answer(method, path.as_str(), headers).await;
+                let answer = admin.answer(method, path.as_str(), &query, headers).await;
                 let mut response = answer.unwrap_or_else(Response::from);
                 for (name, value) in HEADERS {
                     reply::set_header(&mut response, name, value);
@@ -87,7 +98,7 @@ impl Admin {
         request.then(answer).boxed()
     }
 
-    async fn answer(&self, method: Method, path: &str, headers: HeaderMap) -> Answer {
+    async fn answer(&self, method: Method, path: &str, query: &str, headers: HeaderMap) -> Answer {
         if let Some(reason) = self.guard.refusal(&headers) {
             return Err(Refusal::new(StatusCode::FORBIDDEN, reason));
         }
@@ -100,7 +111,7 @@ impl Admin {
             (Method::GET | Method::HEAD, route)
                 if !matches!(route, ["admin", "actors", _, _, _, "restart"]) =>
             {
-                self.read(route).await
+                self.read(route, query).await
             }
             _ => Err(Refusal::new(
                 StatusCode::METHOD_NOT_ALLOWED,
@@ -109,7 +120,7 @@ impl Admin {
         }
     }
 
-    async fn read(&self, route: &[&str]) -> Answer {
+    async fn read(&self, route: &[&str], query: &str) -> Answer {
         match route {
             ["healthz"] => reply::ok(&json!({ "alive": true })),
             ["readyz"] => {
@@ -128,6 +139,9 @@ impl Admin {
             ["admin", "actors"] => reply::ok(&overview::actors(&self.node)),
             ["admin", "status"] => reply::ok(&overview::status(self)),
             ["admin", "throughput"] => reply::ok(&self.throughput.charts()),
+            ["admin", "prices"] => panels::prices(self).await,
+            ["admin", "transfers"] => panels::transfers(self).await,
+            ["admin", "read", route @ ..] => panels::read(self, route, query).await,
             ["admin", "transactions", txid] => self.inspect(txid).await,
             file => dashboard::asset(&file.join("/"))
                 .ok_or_else(|| Refusal::not_found("there is no such route")),
@@ -144,7 +158,7 @@ impl Admin {
         let scopes = Vec::from_iter(chains.map(|chain| (&chain.plan, stores(chain))));
         match Inspection::find(txid, &scopes).await {
             Ok(found) => reply::ok(&found),
-            Err(error) => Err(match error.downcast::<crate::storage::StoreError>() {
+            Err(error) => Err(match error.downcast::<StoreError>() {
                 Ok(error) => error.into(),
                 Err(error) => Refusal::not_found(&error.to_string()),
             }),

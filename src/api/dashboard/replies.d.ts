@@ -48,13 +48,18 @@ export interface Price { pair: string; price: string; round: number; time: numbe
 
 export interface Transfer {
   id: string;
-  bridge: string;
-  from: string | null;
-  to: string | null;
-  asset: string | null;
-  amount: string | null;
+  protocol: string;
   status: string;
-  time: number | null;
+  detected_at: number;
+  usd_value: string | null;
+  source_chain: string | null;
+  source_symbol: string | null;
+  source_scaled: string | null;
+  source_tx: string | null;
+  destination_chain: string | null;
+  destination_symbol: string | null;
+  destination_scaled: string | null;
+  destination_tx: string | null;
 }
 
 export interface List<T> { data: T[]; total: number | string }

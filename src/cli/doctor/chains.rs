@@ -26,8 +26,7 @@ pub fn examine<'a>(plan: &'a ChainPlan, config: &'a Config, checks: &mut Checks<
     for witness in witnesses {
         checks.add(format!("{chain} witness"), server(witness, chain, database));
     }
-    let validates = plan.ledger && !plan.is_follower();
-    if validates && witnesses.is_empty() && chain.network != Network::Regtest {
+    if plan.validates() && witnesses.is_empty() && chain.network != Network::Regtest {
         let warning = "there is none, so the ledger will wait at the first block after 2026-08-21; \
                        list a sync server under witnesses";
         let finding = async { Ok(Finding::Warn(warning.into())) };

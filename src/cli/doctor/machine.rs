@@ -75,6 +75,8 @@ fn ports_are_free(config: &Config) -> anyhow::Result<()> {
     ];
     let trackers = config.chains.iter().flat_map(|chain| &chain.utxo);
     listeners.extend(trackers.map(|tracker| ("utxo_listen", tracker.listen)));
+    let hub = config.hub.as_ref().and_then(|hub| hub.listen.as_ref());
+    listeners.extend(hub.map(|(address, _)| ("hub.listen", *address)));
     // Each is held, so that two keys with one port show too.
     let mut held = Vec::new();
     for (key, address) in listeners {

@@ -2,6 +2,7 @@
 
 mod chains;
 mod machine;
+mod outside;
 mod storage;
 
 use std::fmt::Display;
@@ -99,6 +100,7 @@ impl Doctor {
 fn examine<'a>(config: &'a Config, checks: &mut Checks<'a>) {
     machine::examine(config, checks);
     storage::examine(config, checks);
+    outside::examine(config, checks);
     for plan in &config.chains {
         chains::examine(plan, config, checks);
     }

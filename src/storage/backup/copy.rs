@@ -33,10 +33,8 @@ pub async fn attached(
     to: &mut Connection,
     file: &Path,
 ) -> anyhow::Result<()> {
-    // An absolute path cannot be taken for a URI.
-    let file = std::path::absolute(file)?;
-    let file = Value::Text(file.to_str().context("the path is not UTF-8")?.into());
-    from.execute("ATTACH ? AS copy", [&file]).await?;
+    // The target's schema cannot be read once the copying has locked the file.
+    let mut script = String::new();
     for table in tables(to).await? {
         // With `*` SQLite copies indexes in order too, but a generated column rules it out.
         let sql = "SELECT 1 FROM pragma_table_xinfo(?) WHERE hidden";
@@ -45,14 +43,18 @@ pub async fn attached(
             true => "*".into(),
             false => format!("`{}`", stored_columns(to, &table).await?.join("`, `")),
         };
-        let sql = format!(
+        script += &format!(
             "DELETE FROM copy.`{table}`; \
-             INSERT INTO copy.`{table}` SELECT {columns} FROM main.`{table}`"
+             INSERT INTO copy.`{table}` SELECT {columns} FROM main.`{table}`; "
         );
-        let copied = from.stream(&sql).try_collect::<Vec<_>>().await;
-        copied.with_context(|| format!("in the table {table}"))?;
     }
-    Ok(from.script("COMMIT; DETACH copy").await?)
+    script += "COMMIT; DETACH copy";
+    // An absolute path cannot be taken for a URI.
+    let file = std::path::absolute(file)?;
+    let file = Value::Text(file.to_str().context("the path is not UTF-8")?.into());
+    from.execute("ATTACH ? AS copy", [&file]).await?;
+    from.stream(&script).try_collect::<Vec<_>>().await?;
+    Ok(())
 }
 
 pub async fn tables(connection: &mut Connection) -> Result<Vec<String>, StoreError> {

@@ -79,7 +79,7 @@ async fn snapshots(places: &[Place]) -> anyhow::Result<Vec<Snapshot>> {
         let opened = opening.await;
         snapshots.extend(opened.with_context(|| format!("cannot read {place}"))?);
     }
-    snapshots.sort_by_key(|it| !it.place.name.ends_with("_Indexer"));
+    snapshots.sort_by_key(|it| !it.place.is_a_ledger());
     for snapshot in &mut snapshots {
         snapshot.reader.begin_snapshot().await?;
         snapshot.height = snapshot.reader.tip().await?.map(|tip| tip.height);
@@ -123,6 +123,10 @@ impl Place {
             Engine::Sqlite { .. } => self.name.clone(),
             Engine::MariaDb { prefix, .. } => self.name.replacen(prefix, Engine::DEFAULT_PREFIX, 1),
         }
+    }
+
+    fn is_a_ledger(&self) -> bool {
+        self.name.ends_with("_Indexer")
     }
 
     fn backup_file(&self) -> String {

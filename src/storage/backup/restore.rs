@@ -65,6 +65,15 @@ impl Restoration {
 
     /// The targets that exist already. One that another program made is an error.
     pub async fn occupied(&self) -> anyhow::Result<Vec<&Place>> {
+        if self.pairs.iter().any(|(place, _)| !place.is_a_chains()) {
+            for place in self.untouched.iter().filter(|it| it.is_a_ledger()) {
+                ensure!(
+                    !place.exists().await?,
+                    "{place} is not in the backup, and would be ahead of the hub's and bridges' \
+                     data that is. Delete it, and it is synced again"
+                );
+            }
+        }
         let mut occupied = Vec::new();
         for (place, _) in &self.pairs {
             let tables = async {
@@ -170,6 +179,6 @@ impl Place {
     }
 
     fn is_a_chains(&self) -> bool {
-        self.name.ends_with("_Decoder") || self.name.ends_with("_Indexer")
+        self.name.ends_with("_Decoder") || self.is_a_ledger()
     }
 }

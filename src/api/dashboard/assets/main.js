@@ -74,6 +74,7 @@ function draw(status, throughput) {
   showTree(status);
   showPeers(status);
   const chain = chosenChain(status);
+  for (const id of ["chains", "activity"]) find(id, HTMLElement).hidden = !chain;
   if (!chain) return;
   const hasOneNetwork = status.chains.every(({ network }) => network === chain.network);
   show("chain-choice", ...choices("data-chain", status.chains.map((it) => [nameOf(it), hasOneNetwork ? it.chain : nameOf(it)]), nameOf(chain)));

@@ -28,14 +28,24 @@ export async function refreshNetwork(now) {
       ["As of", "right", (price) => ago(price.time, now)],
     ], "The hub has given no prices.")),
     fill("transfers", (transfers) => table(/** @type {Transfer[]} */ (transfers), [
-      ["Bridge", "", (transfer) => transfer.bridge],
-      ["Route", "", ({ from, to }) => `${from ?? "?"} → ${to ?? "?"}`],
-      ["Amount", "wide", ({ amount: quantity, asset }) => `${amount(quantity)} ${shortened(asset ?? "")}`],
-      ["Transfer", "mono.optional", ({ id }) => element("bdi", { title: id }, shortened(id))],
-      ["Seen", "right.optional", (transfer) => ago(transfer.time, now)],
+      ["Bridge", "optional", (transfer) => transfer.protocol],
+      ["Route", "", (transfer) => `${transfer.source_chain ?? "?"} → ${transfer.destination_chain ?? "?"}`],
+      ["Sent", "", (transfer) => leg(transfer.source_scaled, transfer.source_symbol, transfer.source_tx)],
+      ["Received", "optional", (transfer) => leg(transfer.destination_scaled, transfer.destination_symbol, transfer.destination_tx)],
+      ["USD", "right.optional", (transfer) => amount(transfer.usd_value?.replace(/(\.\d\d).*/, "$1"))],
+      ["Seen", "right.optional", (transfer) => ago(transfer.detected_at, now)],
       ["Status", "right", ({ status }) => pill(status === "completed" ? "good" : status === "pending" ? "" : "warn", status)],
     ], "No bridge transfer has been seen.")),
   ]);
+}
+
+/**
+ * @param {string | null} quantity
+ * @param {string | null} symbol
+ * @param {string | null} txid
+ */
+function leg(quantity, symbol, txid) {
+  return element("span.number", { title: txid }, `${amount(quantity)} `, element("bdi", {}, shortened(symbol ?? "")));
 }
 
 /**
