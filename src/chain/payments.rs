@@ -11,7 +11,7 @@ use crate::bridge::transaction::{self as recorded, Body, Coin};
 const TRANSACTIONS_PER_CALL: usize = 100;
 
 /// Those that pay one of the vaults or carry a vault's memo, each with the output that its first
-/// input spends.
+/// input spends. A coinbase has no sender, and is none.
 pub async fn vault_payments(
     node: &CoinNode,
     vaults: &[String],
@@ -28,7 +28,7 @@ pub async fn vault_payments(
         paid().any(|script| scripts.contains(script))
             || Memo::parse(&memo::in_scripts(paid())).is_a_vaults()
     };
-    let wanted = Vec::from_iter(block.transactions.iter().filter(is_wanted));
+    let wanted = Vec::from_iter(block.transactions[1..].iter().filter(is_wanted));
     let parents = Vec::from_iter(wanted.iter().filter_map(|it| Some(it.first_spent()?.txid)));
     let (mut earlier, mut fetched) = (HashMap::<Txid, _>::default(), 0);
     while fetched < parents.len() {

@@ -2,6 +2,7 @@
 
 mod backup;
 mod bridge;
+pub mod bridge_traffic;
 mod completions;
 mod decode;
 mod dev;

@@ -35,6 +35,8 @@ pub enum Carrier {
     P2sh,
     P2wsh,
     Envelope,
+    /// No action: the text as it is in an OP_RETURN, which is how other protocols take a memo.
+    Plain,
 }
 
 impl Carrier {
@@ -99,6 +101,10 @@ impl DevTransaction {
         let carrying = match self.carrier {
             _ if self.action.is_empty() => Vec::new(),
             Carrier::OpReturn => vec![op_return(funding.txid, &payload)],
+            Carrier::Plain => {
+                let memo = pushing(Builder::new().push_opcode(OP_RETURN), [&self.action]);
+                vec![output(memo.into_script(), Amount::ZERO)]
+            }
             Carrier::Multisig => chunks(&payload, MULTISIG_CHUNK_BYTES)
                 .map(|chunk| multisig(funding.txid, &chunk, self.account))
                 .collect(),
