@@ -6,14 +6,15 @@ const MIB: usize = 1 << 20;
 
 /// While catching up, blocks share a batch until they are this many, or write this much...
 pub const BATCH_BLOCKS: usize = 100;
-pub const BATCH_BYTES: usize = 16 * MIB;
+pub const BATCH_BYTES: usize = 12 * MIB;
 /// ...or the first of them has waited this long for a slow coin node.
 pub const BATCH_DELAY: Duration = Duration::from_secs(2);
 /// Two days of Bitcoin, and above the 12, 48 and 120 blocks that XChain v0.10.0 keeps.
 pub const UNDO_BLOCKS: u64 = 288;
 
-/// LevelDB holds two buffers, and maps up to a dozen files of this size into memory.
-pub const WRITE_BUFFER_BYTES: usize = 12 * MIB;
+/// Below a full batch, so that each becomes a file. LevelDB holds two such buffers, and maps up
+/// to a dozen such files into memory.
+pub const WRITE_BUFFER_BYTES: usize = 8 * MIB;
 /// The least that LevelDB takes. Each open file is mapped, and so counts as resident memory.
 pub const OPEN_FILES: i32 = 74;
 /// A look-up reads and checks one block in each level, so small ones are quicker.

@@ -12,7 +12,7 @@ use crate::limits::utxo::{BATCH_BLOCKS, BATCH_BYTES};
 /// About what the store writes for each.
 const CREATED_BYTES: usize = 140;
 const SPENT_BYTES: usize = 100;
-const SCRIPT_BYTES: usize = 30;
+const SCRIPT_BYTES: usize = 35;
 const UNDO_BYTES: usize = 70;
 
 /// Its lists are sorted, so that the store reads and writes in one sweep.

@@ -7,7 +7,7 @@
 //! | `H` txid vout            | The hint that leads from an outpoint to its script |
 //! | `I` height               | Undo: the outputs that the block's inputs spent    |
 //! | `O` script position rest | An unspent output; `rest` completes the txid       |
-//! | `S` script               | The first height that paid the script              |
+//! | `S` script height        | Nothing: the script was paid at that height        |
 //! | `T` height               | Undo: the block's transactions                     |
 
 use bitcoin::BlockHash;
@@ -20,7 +20,7 @@ use crate::utxo::{OutputId, Position, ScriptId, Totals};
 /// The first byte of the cursor's value.
 pub const FORMAT: u8 = 1;
 pub const CURSOR: &[u8] = b"C";
-/// The part of an `O` key that an address's outputs share.
+/// The part of an `O` or `S` key that names the script.
 pub const SCRIPT_PART: usize = 21;
 
 /// Written with every batch.
@@ -59,8 +59,10 @@ pub fn hint(id: &OutputId) -> [u8; 37] {
     join(&[b"H", &id.txid, &id.vout.to_be_bytes()])
 }
 
-pub fn first_paid(script: &ScriptId) -> [u8; 21] {
-    join(&[b"S", &script.0])
+/// Each batch notes its first payment to a script, so the script's first key is the first of all.
+/// Keeping only that one would take a look-up for nearly every output, most of them in vain.
+pub fn paid(script: &ScriptId, height: u64) -> [u8; 29] {
+    join(&[b"S", &script.0, &height.to_be_bytes()])
 }
 
 pub fn output(script: &ScriptId, id: &OutputId) -> [u8; 57] {
@@ -88,6 +90,7 @@ pub fn output_id(key: &[u8]) -> Option<OutputId> {
     })
 }
 
+#[inline]
 fn join<const N: usize>(parts: &[&[u8]]) -> [u8; N] {
     let (mut key, mut at) = ([0; N], 0);
     for part in parts {

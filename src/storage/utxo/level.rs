@@ -5,7 +5,7 @@ use std::path::Path;
 
 use leveldb::batch::{Batch, WriteBatch};
 use leveldb::db::Database;
-use leveldb::iterator::{Iterable, LevelDBIterator};
+use leveldb::iterator::{Iterable, Iterator, LevelDBIterator};
 use leveldb::options::{Options, ReadOptions, WriteOptions};
 use leveldb::snapshots::{Snapshot, Snapshots};
 use serde::Serialize;
@@ -23,6 +23,12 @@ pub struct Level(Database);
 
 /// The store as it stood at one moment.
 pub struct View<'a>(Snapshot<'a>);
+
+/// Looks up many keys. In ascending order, that reads and checks each block only once.
+pub struct Sweep<'a> {
+    view: &'a View<'a>,
+    entries: Iterator<'a>,
+}
 
 /// Applied in order, and all or none.
 #[derive(Default)]
@@ -75,6 +81,13 @@ impl View<'_> {
         self.bytes(key)?.as_deref().map(decode).transpose()
     }
 
+    pub fn sweep(&self) -> Sweep<'_> {
+        Sweep {
+            view: self,
+            entries: self.0.iter(&READ),
+        }
+    }
+
     /// Visits the entries from a key on, until `visit` gives `false`.
     ///
     /// The binding hides an iterator's errors, which pass for missing entries. So `from` is looked
@@ -91,6 +104,17 @@ impl View<'_> {
             }
         }
         Ok(())
+    }
+}
+
+impl Sweep<'_> {
+    pub fn get<T: DeserializeOwned>(&self, key: &[u8]) -> Result<Option<T>, StoreError> {
+        self.entries.seek(key);
+        match self.entries.valid(false) && self.entries.key() == key {
+            true => decode(&self.entries.value()).map(Some),
+            // Only a plain look-up tells a missing key from a failed read.
+            false => self.view.get(key),
+        }
     }
 }
 

@@ -1,12 +1,13 @@
 //! A coin's unspent outputs: the confirmed ones in LevelDB, and the mempool's in memory.
 //!
-//! Work on the store outlives an actor that is killed. So each write holds a lock, checks its
-//! premise against the cursor, and brings what is in memory up to date itself.
+//! Work on the store outlives an actor that is killed. So writes take turns on one thread, and each
+//! checks its premise against the cursor, and brings what is in memory up to date itself.
 
 mod answers;
 mod keys;
 mod level;
 mod read;
+mod serial;
 mod write;
 
 use std::fmt;
@@ -17,6 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 use tokio::sync::Semaphore;
 
 use self::level::Level;
+use self::serial::Serial;
 use super::{Engine, StoreError};
 use crate::chain::{BlockRef, ChainId, ChainParams};
 use crate::limits::utxo::READS_AT_ONCE;
@@ -29,7 +31,7 @@ pub struct UtxoSet {
     directory: PathBuf,
     /// `None` until the first write, and after a failed one.
     level: RwLock<Option<Level>>,
-    writing: Mutex<()>,
+    writes: Serial,
     pending: RwLock<Pending>,
     progress: Mutex<Progress>,
     reads: Arc<Semaphore>,
@@ -62,7 +64,7 @@ impl UtxoSet {
             params: ChainParams::of(chain),
             directory,
             level: RwLock::default(),
-            writing: Mutex::default(),
+            writes: Serial::start(),
             pending: RwLock::default(),
             progress: Mutex::default(),
             reads: Arc::new(Semaphore::new(READS_AT_ONCE)),
@@ -130,11 +132,7 @@ impl UtxoSet {
 
     pub async fn close(self: &Arc<Self>) {
         let set = self.clone();
-        blocking(move || {
-            let _only_writer = set.writing.locked();
-            *set.level.exclusive() = None;
-        })
-        .await;
+        self.writes.run(move || *set.level.exclusive() = None).await;
     }
 
     /// Queries wait meanwhile, so they see all of the change or none.
@@ -151,8 +149,7 @@ impl UtxoSet {
         work: impl FnOnce(&Self) -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, StoreError> {
         let set = self.clone();
-        blocking(move || {
-            let _only_writer = set.writing.locked();
+        let job = move || {
             let is_open = set.level.shared().is_some();
             let opening = if is_open { Ok(()) } else { set.open() };
             let outcome = opening.and_then(|()| work(&set));
@@ -160,8 +157,8 @@ impl UtxoSet {
                 *set.level.exclusive() = None;
             }
             outcome
-        })
-        .await
+        };
+        self.writes.run(job).await
     }
 
     /// Opens the store if it is closed, and reads its tip.

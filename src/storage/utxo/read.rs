@@ -36,7 +36,13 @@ impl View<'_> {
     }
 
     pub fn first_paid(&self, script: &ScriptId) -> Result<Option<u64>, StoreError> {
-        self.get(&keys::first_paid(script))
+        let (from, mut first) = (keys::paid(script, 0), None);
+        self.scan(&from, |key, _| {
+            let height = key.strip_prefix(&from[..keys::SCRIPT_PART]);
+            first = height.and_then(|height| height.try_into().ok());
+            Ok(false)
+        })?;
+        Ok(first.map(u64::from_be_bytes))
     }
 
     /// A page of a script's outputs with the position that ends it, or all of them. `None` if they

@@ -1,18 +1,16 @@
 //! Moves the set forward or back. Either is one atomic write, with the cursor in it.
 
-use std::collections::BTreeSet;
-
 use bitcoin::hashes::Hash;
 
 use super::keys::{self, Cursor, FORMAT};
 use super::level::{Edits, Level, View};
 use crate::limits::utxo::UNDO_BLOCKS;
 use crate::storage::StoreError;
-use crate::utxo::{Batch, OutputId, Totals, Unspent};
+use crate::utxo::{Batch, OutputId, Unspent};
 
 /// Edits of outputs, which keep the hints and the totals in step.
 struct Rewrite<'a> {
-    view: View<'a>,
+    view: &'a View<'a>,
     cursor: Cursor,
     edits: Edits,
     /// Held back to be written in the order of their keys, which LevelDB takes far quicker.
@@ -22,7 +20,8 @@ struct Rewrite<'a> {
 impl Level {
     /// Gives the number of inputs that spend nothing known, which on a valid chain is none.
     pub fn commit(&self, batch: &mut Batch) -> Result<usize, StoreError> {
-        let mut rewrite = Rewrite::start(self)?;
+        let view = self.view();
+        let mut rewrite = Rewrite::start(&view)?;
         let first = batch.blocks[0];
         if first.height != rewrite.cursor.blocks
             || !first.follows(batch.parent, rewrite.cursor.tip())
@@ -39,9 +38,10 @@ impl Level {
 
     /// Removes the blocks from `first` up. `false`, with nothing changed, if undo data is lacking.
     pub fn unwind(&self, first: u64) -> Result<bool, StoreError> {
-        let mut rewrite = Rewrite::start(self)?;
+        let view = self.view();
+        let mut rewrite = Rewrite::start(&view)?;
         let parent = match first.checked_sub(1) {
-            Some(height) if first >= rewrite.cursor.undo_from => rewrite.view.block(height)?,
+            Some(height) if first >= rewrite.cursor.undo_from => view.block(height)?,
             _ => None,
         };
         let Some(parent) = parent else {
@@ -60,8 +60,7 @@ impl Level {
 }
 
 impl<'a> Rewrite<'a> {
-    fn start(level: &'a Level) -> Result<Self, StoreError> {
-        let view = level.view();
+    fn start(view: &'a View<'a>) -> Result<Self, StoreError> {
         Ok(Self {
             cursor: view.cursor()?,
             view,
@@ -72,14 +71,16 @@ impl<'a> Rewrite<'a> {
 
     fn spend(&mut self, batch: &mut Batch) -> Result<usize, StoreError> {
         let undo_from = batch.undo.first().map_or(u64::MAX, |undo| undo.height);
-        let (mut unknown, mut previous) = (0, None);
+        let (hints, mut unknown, mut previous) = (self.view.sweep(), 0, None);
         for (id, height) in &batch.spent {
             let is_repeat = previous.replace(id) == Some(id);
-            let taken = if is_repeat { None } else { self.take(id)? };
-            match (taken, height.checked_sub(undo_from)) {
-                (None, _) => unknown += 1,
-                (Some(output), Some(at)) => batch.undo[at as usize].spent.push((*id, output)),
-                (Some(_), None) => {}
+            let Some(output) = hints.get(&keys::hint(id))?.filter(|_| !is_repeat) else {
+                unknown += 1;
+                continue;
+            };
+            self.remove(id, &output);
+            if let Some(at) = height.checked_sub(undo_from) {
+                batch.undo[at as usize].spent.push((*id, output));
             }
         }
         Ok(unknown)
@@ -88,15 +89,13 @@ impl<'a> Rewrite<'a> {
     fn create(&mut self, batch: &Batch) -> Result<(), StoreError> {
         for (id, output) in &batch.created {
             // Two early Bitcoin blocks repeat a coinbase of one output, which replaces its twin.
-            if output.is_coinbase && id.vout == 0 {
-                self.take(id)?;
+            if output.is_coinbase && id.vout == 0 && let Some(twin) = self.view.get(&keys::hint(id))? {
+                self.remove(id, &twin);
             }
             self.put(id, output);
         }
         for (script, height) in &batch.paid {
-            if self.view.first_paid(script)?.is_none() {
-                self.edits.put(&keys::first_paid(script), height);
-            }
+            self.edits.put(&keys::paid(script, *height), &());
         }
         Ok(())
     }
@@ -132,7 +131,6 @@ impl<'a> Rewrite<'a> {
         let (Some(mut transactions), Some(spent)) = (transactions, spent) else {
             return Ok(false);
         };
-        let mut paid = BTreeSet::new();
         transactions.sort_unstable();
         for (txid, outputs) in transactions {
             for vout in 0..outputs {
@@ -140,19 +138,14 @@ impl<'a> Rewrite<'a> {
                 let output = self.view.get::<Unspent>(&keys::hint(&id))?;
                 if let Some(output) = output.filter(|output| output.height == height) {
                     self.remove(&id, &output);
-                    paid.insert(output.script);
+                    self.edits.delete(&keys::paid(&output.script, height));
                 }
             }
         }
         for (id, output) in spent {
             match output.height < first {
                 true => self.put(&id, &output),
-                false => paid.extend([output.script]),
-            }
-        }
-        for script in paid {
-            if self.view.first_paid(&script)? >= Some(first) {
-                self.edits.delete(&keys::first_paid(&script));
+                false => (self.edits).delete(&keys::paid(&output.script, output.height)),
             }
         }
         self.edits.delete(&keys::block(height));
@@ -169,22 +162,13 @@ impl<'a> Rewrite<'a> {
         let value = (output.value, output.height, output.is_coinbase);
         (self.outputs).push((keys::output(&output.script, id), Some(value)));
         self.edits.put(&keys::hint(id), output);
-        self.totals().add(output);
-    }
-
-    fn take(&mut self, id: &OutputId) -> Result<Option<Unspent>, StoreError> {
-        let output = self.view.get(&keys::hint(id))?;
-        Ok(output.inspect(|output| self.remove(id, output)))
+        self.cursor.totals.add(output);
     }
 
     fn remove(&mut self, id: &OutputId, output: &Unspent) {
         self.outputs.push((keys::output(&output.script, id), None));
         self.edits.delete(&keys::hint(id));
-        self.totals().remove(output);
-    }
-
-    fn totals(&mut self) -> &mut Totals {
-        &mut self.cursor.totals
+        self.cursor.totals.remove(output);
     }
 
     fn finish(mut self) -> Edits {
