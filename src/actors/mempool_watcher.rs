@@ -134,7 +134,7 @@ impl MempoolWatcher {
         let (mut wanted, mut left_view) = match &self.set {
             Some(set) => {
                 let listed = listed.clone();
-                (set.with_pending(move |pending| differences(pending, &listed))).await
+                (set.read_pending(move |pending| differences(pending, &listed))).await
             }
             None => Default::default(),
         };
@@ -198,7 +198,7 @@ impl MempoolWatcher {
         if let Some(set) = &self.set
             && !(left.is_empty() && fetched.is_empty())
         {
-            let updated = set.with_pending(move |pending| {
+            let updated = set.change_pending(move |pending| {
                 left.into_iter().for_each(|txid| pending.remove(txid));
                 let has_room = !pending.is_full();
                 (fetched.iter().filter(|_| has_room)).for_each(|tx| pending.add(tx));

@@ -7,16 +7,12 @@ use warp::reply::Response;
 use super::body::Body;
 use super::rest::classify;
 use super::{BUSY, BUSY_CODE, Tracker};
-use crate::api::reply;
+use crate::api::jsonrpc::{self, Failure};
 use crate::limits::utxo::RPC_BATCH;
 use crate::utxo::{Page, QueryError};
 
-const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
-const METHOD_NOT_FOUND: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
 const INTERNAL_ERROR: i32 = -32603;
-const UNAUTHORIZED: i32 = -32001;
 
 /// They expose the store's own format, so they are refused as by a tracker that has no key.
 const ADMIN_METHODS: [&str; 5] = [
@@ -27,26 +23,16 @@ const ADMIN_METHODS: [&str; 5] = [
     "getbootstraprestorestatus",
 ];
 
-/// The `error` member of a reply.
-struct Failure(Value);
-
 impl Tracker {
     pub(super) async fn rpc(&self, text: &[u8]) -> Response {
-        let Ok(request) = serde_json::from_slice::<Value>(text) else {
-            let failure = Failure::new(PARSE_ERROR, "Parse error: the body is not JSON");
-            return failure.refuse(StatusCode::BAD_REQUEST, &Value::Null);
+        let request = match jsonrpc::parse(text, RPC_BATCH) {
+            Ok(request) => request,
+            Err(failure) => return failure.refuse(StatusCode::BAD_REQUEST, &Value::Null),
         };
-        let calls = request.as_array().map(Vec::as_slice);
-        let calls = calls.unwrap_or(std::slice::from_ref(&request));
-        if calls.len() > RPC_BATCH {
-            let message = format!("Batch too large (max {RPC_BATCH} requests per call)");
-            let failure = Failure::new(INVALID_REQUEST, &message);
-            return failure.refuse(StatusCode::BAD_REQUEST, &Value::Null);
-        }
+        let calls = jsonrpc::calls(&request);
         let is_admin = |call: &Value| ADMIN_METHODS.iter().any(|name| call["method"] == *name);
         if calls.iter().any(is_admin) {
-            let failure = Failure::new(UNAUTHORIZED, "Unauthorized");
-            return failure.refuse(StatusCode::UNAUTHORIZED, &request["id"]);
+            return Failure::unauthorised().refuse(StatusCode::UNAUTHORIZED, &request["id"]);
         }
         let mut body = Body::default();
         if !request.is_array() {
@@ -85,13 +71,7 @@ impl Tracker {
 
     /// Adds the result.
     async fn call(&self, call: &Value, body: &mut Body) -> Result<(), Failure> {
-        let invalid = |what| Failure::new(INVALID_REQUEST, &format!("Invalid Request, {what}"));
-        if call["jsonrpc"] != "2.0" {
-            return Err(invalid("wrong version - jsonrpc must be \"2.0\""));
-        }
-        let method = call["method"].as_str();
-        let method = method.ok_or_else(|| invalid("wrong method - it must be a string"))?;
-        let params = &call["params"];
+        let (method, params) = (jsonrpc::method(call)?, &call["params"]);
         let address = || {
             let missing = "Invalid params: expected an object whose address is a string";
             (params["address"].as_str()).ok_or_else(|| Failure::new(INVALID_PARAMS, missing))
@@ -119,10 +99,7 @@ impl Tracker {
             "get_sync_status" => body.push_json(&self.sync_status().await),
             "health" => body.push_json(&self.health().await),
             "is_quiescent" => body.push_json(&self.quiescence().await),
-            _ => {
-                let message = format!("Method not found - {method}");
-                return Err(Failure::new(METHOD_NOT_FOUND, &message));
-            }
+            _ => return Err(Failure::no_method(method)),
         }
         Ok(())
     }
@@ -137,7 +114,7 @@ impl Tracker {
         let (next, sync) = (holdings.next, holdings.sync);
         body.push(r#"{"utxos":"#);
         let listed = self.list(holdings, body).await;
-        listed.map_err(|_| Failure::named(BUSY, BUSY_CODE))?;
+        listed.map_err(|_| named(BUSY, BUSY_CODE))?;
         if let Some(next) = next {
             body.push(&format!(r#","nextCursor":"{next}""#));
         }
@@ -148,23 +125,9 @@ impl Tracker {
     }
 }
 
-impl Failure {
-    fn new(code: i32, message: &str) -> Self {
-        Self(json!({ "code": code, "message": message }))
-    }
-
-    /// In the protocol, an error that has a name has no number.
-    fn named(message: &str, name: &str) -> Self {
-        Self(json!({ "code": null, "message": message, "data": { "code": name } }))
-    }
-
-    fn reply(self, id: &Value) -> Value {
-        json!({ "jsonrpc": "2.0", "error": self.0, "id": id })
-    }
-
-    fn refuse(self, status: StatusCode, id: &Value) -> Response {
-        reply::json(status, &self.reply(id))
-    }
+/// In the protocol, an error that has a name has no number.
+fn named(message: &str, name: &str) -> Failure {
+    Failure(json!({ "code": null, "message": message, "data": { "code": name } }))
 }
 
 impl From<QueryError> for Failure {
@@ -175,7 +138,7 @@ impl From<QueryError> for Failure {
                 Self::new(INTERNAL_ERROR, &message)
             }
             QueryError::Limit => Self(json!({ "code": null, "message": message })),
-            _ => Self::named(&message, classify(&error).1),
+            _ => named(&message, classify(&error).1),
         }
     }
 }

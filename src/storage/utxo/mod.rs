@@ -135,8 +135,16 @@ impl UtxoSet {
         self.writes.run(move || *set.level.exclusive() = None).await;
     }
 
+    pub async fn read_pending<T: Send + 'static>(
+        self: &Arc<Self>,
+        read: impl FnOnce(&Pending) -> T + Send + 'static,
+    ) -> T {
+        let set = self.clone();
+        blocking(move || read(&set.pending.shared())).await
+    }
+
     /// Queries wait meanwhile, so they see all of the change or none.
-    pub async fn with_pending<T: Send + 'static>(
+    pub async fn change_pending<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&mut Pending) -> T + Send + 'static,
     ) -> T {
