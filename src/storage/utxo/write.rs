@@ -89,7 +89,10 @@ impl<'a> Rewrite<'a> {
     fn create(&mut self, batch: &Batch) -> Result<(), StoreError> {
         for (id, output) in &batch.created {
             // Two early Bitcoin blocks repeat a coinbase of one output, which replaces its twin.
-            if output.is_coinbase && id.vout == 0 && let Some(twin) = self.view.get(&keys::hint(id))? {
+            if output.is_coinbase
+                && id.vout == 0
+                && let Some(twin) = self.view.get(&keys::hint(id))?
+            {
                 self.remove(id, &twin);
             }
             self.put(id, output);
