@@ -133,7 +133,8 @@ impl Explorer {
     }
 
     async fn step(&self, db: &mut Connection, from: Option<Stamp>, to: Stamp) -> Outcome<Step> {
-        let Some(from) = from.filter(|from| from.replacements == to.replacements) else {
+        let is_of_use = |from: &Stamp| from.tip.is_some() && from.replacements == to.replacements;
+        let Some(from) = from.filter(is_of_use) else {
             return Ok(Step::Rewound(None));
         };
         match Lineage::survivor(&self.lineage, db, from.tip).await {

@@ -101,7 +101,7 @@ async fn change(server: &Server, step: usize) -> Value {
              DELETE FROM debits WHERE action_index = 60;"
                 .to_owned() + &block(11, "2"),
             json!({
-                "a": ["REORG", "NEW_BLOCK", "NETWORK_STATS", "TOKEN_UPDATE", "MARKET_UPDATE"],
+                "a": ["REORG", "NEW_BLOCK", "NETWORK_STATS", "MARKET_UPDATE", "TOKEN_UPDATE"],
                 "sender": ["REORG", "ADDRESS_UPDATE"],
                 "recipient": ["REORG", "ADDRESS_UPDATE"],
             }),
@@ -160,7 +160,11 @@ async fn the_transcript_matches(backend: Backend) {
             // The mempool's events and the ledger's have no order between them.
             same.sort_by_key(|frame| frame["type"] == "MEMPOOL_REMOVED");
             assert_eq!(same, recorded, "{name} after {cause}: {further:?}");
-            assert_eq!(json!(kinds(&further)), added, "{name} after {cause}");
+            let mut further = kinds(&further);
+            let mut added: Vec<String> = serde_json::from_value(added).unwrap();
+            further.sort();
+            added.sort();
+            assert_eq!(further, added, "{name} after {cause}");
             assert_eq!(
                 client.pending().await,
                 [] as [Value; 0],

@@ -89,8 +89,8 @@ async fn the_book_merges_equal_prices_and_keeps_fractions() {
             (0, "ORDER|0|BTC|GOLD|1.5||BTC|SILVER|3"),
             (0, "ORDER|0|BTC|GOLD|2.25||BTC|SILVER|4.5"),
             (0, "ORDER|0|BTC|GOLD|1||BTC|SILVER|10"),
-            (1, "ORDER|0|BTC|SILVER|1||BTC|GOLD|4"),
-            (1, "ORDER|0|BTC|SILVER|3||BTC|GOLD|2"),
+            (0, "ORDER|0|BTC|SILVER|1||BTC|GOLD|4"),
+            (0, "ORDER|0|BTC|SILVER|3||BTC|GOLD|2"),
         ])
         .await;
     let book = |asks| json!({ "asks": asks, "bids": [["1.5", "2"], ["0.25", "4"]], "market": "GOLD/SILVER" });

@@ -22,7 +22,7 @@ use super::{bridges, openapi};
 use crate::actors::Node;
 use crate::chain::{ChainId, Coin, Network};
 use crate::explorer::paging::Query;
-use crate::explorer::queries::{lists, node};
+use crate::explorer::queries::{hub, lists, node};
 use crate::explorer::{Explorer, Failure, Object, Outcome, Reading, coin_code, queries};
 
 const DOCUMENT: &str = "openapi.json";
@@ -205,6 +205,7 @@ async fn run(reading: &mut Reading, request: &(Handler, Query, Age)) -> Outcome<
     Ok(match handler {
         Handler::Query(answer) => Reply::Json(answer(reading, query).await?),
         Handler::List(list) => Reply::Json(Box::pin(lists::list(reading, list, query)).await?),
+        Handler::Hub(list) => Reply::Json(Box::pin(hub::list(reading, list, query)).await?),
         Handler::File => {
             let found = Box::pin(queries::file::raw(reading, query)).await?;
             Reply::Bytes(file::response(found))

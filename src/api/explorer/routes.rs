@@ -10,6 +10,7 @@ use crate::api::openapi::schema::{integer, object, one_of, text};
 use crate::api::openapi::{Operation, Routes};
 use crate::explorer::catalogue::{self, LISTS, List};
 use crate::explorer::paging::Query;
+use crate::explorer::queries::hub::{HUB_LISTS, HubList};
 use crate::explorer::queries::{
     action, blocks, holdings, lists, markets, mempool, node, proof, search, summaries, token,
 };
@@ -19,6 +20,7 @@ use crate::explorer::{Object, Outcome, Reading};
 pub enum Handler {
     Query(for<'a> fn(&'a mut Reading, &'a Query) -> BoxFuture<'a, Outcome<Object>>),
     List(&'static List),
+    Hub(&'static HubList),
     File,
     Status,
 }
@@ -32,7 +34,13 @@ macro_rules! by {
 }
 
 pub static ROUTES: LazyLock<Routes<Handler>> = LazyLock::new(|| {
-    let groups = [of_holdings(), of_the_chain(), of_markets(), of_actions()];
+    let groups = [
+        of_holdings(),
+        of_the_chain(),
+        of_markets(),
+        of_actions(),
+        of_the_hub(),
+    ];
     groups.into_iter().flatten().collect()
 });
 
@@ -217,6 +225,17 @@ fn of_markets() -> Vec<Route> {
         orders("/orders"),
         orders("/orders/{address}"),
     ]
+}
+
+fn of_the_hub() -> Vec<Route> {
+    let of_table = |list: &'static HubList| {
+        let summary = format!("The hub's `{}`, newest first", list.table);
+        let listed = |path: &str| route("Hub", path, &summary).list(schemas::row(&list.fields));
+        let filtered = listed(&format!("{}/{{query}}/{{type}}", list.table));
+        let types = list.filters.iter().map(|(name, _)| *name);
+        [listed(list.table), filtered.types(types)].map(|it| (it, Handler::Hub(list)))
+    };
+    HUB_LISTS.iter().flat_map(of_table).collect()
 }
 
 fn of_actions() -> Vec<Route> {

@@ -73,7 +73,12 @@ impl Kind {
         let own = self.amendments();
         let [cancel, edit, expiry] = [0, 1, 2].map(|at| {
             let fields = offer.clone().and(&own[at]);
-            Detail::new(self.actions[at], self.tables[at], fields).joining(&self.join())
+            let (action, mut join) = (self.actions[at], self.join());
+            // The protocol gives no details of these if their offer does not exist.
+            if matches!(action, "ORDER_CANCEL" | "ORDER_EDIT" | "DISPENSER_CANCEL") {
+                join = join.replace("LEFT ", "");
+            }
+            Detail::new(action, self.tables[at], fields).joining(&join)
         });
         [cancel, edit, expiry.generated()]
     }

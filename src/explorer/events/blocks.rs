@@ -42,11 +42,7 @@ pub async fn next_batch(
     if kept != from.point {
         position = end_of(db, kept).await?;
         batch.reorg = Some(reorg(explorer.id(), from, position));
-        changed.extend(
-            all_wanted()
-                .into_iter()
-                .map(|it| (it, position.last_action)),
-        );
+        changed.extend(all_wanted().into_iter().map(|it| (it, None)));
     }
     let (blocks, actions) = next_rows(db, kept).await?;
     let mut particulars = Particulars::read(db, &actions).await?;
@@ -73,7 +69,7 @@ pub async fn next_batch(
                 channels
                     .iter()
                     .filter(|it| wanted(it))
-                    .map(|it| (it.clone(), index)),
+                    .map(|it| (it.clone(), Some((point.height, index, 0)))),
             );
             channels.push(Channel::Actions);
             for (order, (kind, name, data)) in (0..).zip(particulars.events(action)) {
@@ -98,9 +94,10 @@ pub async fn next_batch(
     if position.point != tip.point {
         (batch.to, batch.reaches_tip) = (position, false);
     }
-    for (channel, last_action) in changed {
+    for (channel, cause) in changed {
+        let last_action = cause.map_or(tip.last_action, |(_, action, _)| action);
         if let Some(event) = updates::update(reading, &channel, last_action).await? {
-            batch.push(event, [channel]);
+            batch.push(Event { cause, ..event }, [channel]);
         }
     }
     Ok(batch)

@@ -9,6 +9,7 @@ mod publish;
 mod resume;
 mod updates;
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -29,13 +30,32 @@ pub enum Channel {
     Actions,
     Mempool,
     Network,
-    Address(String),
+    Address(Spelling),
     Token(String),
     Market([String; 2]),
     Dispenser(u64),
     /// For actions that this node does not implement.
     Attestation,
     BetFeed(u64),
+}
+
+/// Equal to any other spelling of the same address.
+#[derive(Clone, Debug, Eq)]
+pub struct Spelling {
+    folded: String,
+    text: String,
+}
+
+impl PartialEq for Spelling {
+    fn eq(&self, other: &Self) -> bool {
+        self.folded == other.folded
+    }
+}
+
+impl Hash for Spelling {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.folded.hash(hasher);
+    }
 }
 
 /// The end of a block.
@@ -54,6 +74,8 @@ pub struct Event {
     pub action: Option<String>,
     /// Of an event of the chain's history, which can be replayed.
     place: Option<(Point, Place)>,
+    /// Of an update: the last action that changed its subject, unless a reorg did.
+    cause: Option<Place>,
     /// Its frame up to and with `data`.
     head: String,
     data_start: usize,
@@ -72,7 +94,10 @@ pub struct Batch {
 
 impl Channel {
     pub fn address(address: &str) -> Self {
-        Self::Address(fold(address))
+        Self::Address(Spelling {
+            folded: fold(address),
+            text: address.into(),
+        })
     }
 
     pub fn token(tick: &str) -> Self {
@@ -94,6 +119,7 @@ impl Event {
             kind,
             action: None,
             place: None,
+            cause: None,
             data_start: head.len(),
             head: head + &data.into().to_string(),
         }

@@ -66,11 +66,12 @@ impl Audience {
         departures.push_front((client, position));
     }
 
-    /// Where the address's latest socket that had been sent this action closed. It is given once.
+    /// Where a socket of this address closed soonest after this action. It is given once.
     pub(super) fn departure(&self, client: IpAddr, action: u64) -> Option<Position> {
         let mut departures = self.departures.locked();
         let fits = |(it, left): &(IpAddr, Position)| *it == client && left.last_action >= action;
-        let found = departures.iter().position(fits)?;
+        let fitting = departures.iter().enumerate().filter(|(_, it)| fits(it));
+        let (found, _) = fitting.min_by_key(|(_, (_, left))| left.last_action)?;
         departures.remove(found).map(|(_, position)| position)
     }
 }

@@ -67,7 +67,7 @@ impl Floor {
     pub fn hides(&self, event: &Event) -> bool {
         let is_had =
             |place: Place| (1..=self.action).contains(&place.1) || Some(place) <= self.place;
-        event.place.is_some_and(|(_, place)| is_had(place))
+        (event.place.map(|(_, place)| place).or(event.cause)).is_some_and(is_had)
     }
 }
 

@@ -15,7 +15,7 @@ pub async fn snapshot(reading: &mut Reading, channel: &Channel) -> Outcome<Optio
     let mut data = object(match channel {
         Channel::Blocks => json!({ "latest_block_index": height, "block_index": height }),
         Channel::Network => json!({ "block_height": height, "total_actions": last_action }),
-        Channel::Address(_) => json!({ "last_action_index": last_action, "balances": [] }),
+        Channel::Address(_) => json!({ "last_action_index": last_action }),
         Channel::Actions | Channel::Mempool | Channel::Attestation => return Ok(None),
         _ => json!({}),
     });
@@ -48,7 +48,7 @@ pub(super) async fn update(
 /// `None` for something that the ledger does not know.
 async fn state(reading: &mut Reading, channel: &Channel) -> Outcome<Option<Object>> {
     match channel {
-        Channel::Address(address) => address_state(reading, address).await,
+        Channel::Address(address) => address_state(reading, &address.text).await,
         Channel::Token(tick) => token_state(reading, tick).await,
         Channel::Market(ticks) => market_state(reading, ticks).await,
         Channel::Dispenser(index) => dispenser_state(reading, *index).await,
@@ -56,14 +56,14 @@ async fn state(reading: &mut Reading, channel: &Channel) -> Outcome<Option<Objec
     }
 }
 
-async fn address_state(reading: &mut Reading, folded: &str) -> Outcome<Option<Object>> {
+/// A reorg may have taken the address itself away, and its holder must hear that too.
+async fn address_state(reading: &mut Reading, address: &str) -> Outcome<Option<Object>> {
     let state = reading.holdings(|state| {
-        let name = state.addresses.find(folded)?;
+        let name = state.addresses.find(address);
         let row = |held: &Held| json!({ "tick": state.ticks.text(held.id), "amount": held.amount });
-        let balances = Value::from_iter(state.balances(Some(name.id)).iter().map(row));
-        Some(object(
-            json!({ "address": name.text, "balances": balances }),
-        ))
+        let balances = Value::from_iter(state.balances(name.map(|it| it.id)).iter().map(row));
+        let address = name.map_or(address, |name| &name.text);
+        Some(object(json!({ "address": address, "balances": balances })))
     });
     state.await
 }

@@ -36,7 +36,9 @@ pub async fn action(reading: &mut Reading, query: &Query) -> Outcome<Object> {
             member
         };
         let members = ids.iter().filter_map(|id| members.remove(id));
-        action.insert("actions".into(), members.map(summed_up).collect());
+        if !ids.is_empty() {
+            action.insert("actions".into(), members.map(summed_up).collect());
+        }
     }
     Ok(action)
 }
@@ -54,6 +56,7 @@ async fn in_full(reading: &mut Reading, ids: &[u64]) -> Outcome<HashMap<u64, Obj
                 offers::add_states(db, &kind.to_lowercase(), &mut whole, now).await?;
             }
             "LIST" => item_lists::add_items(db, &mut whole, follows_edits).await?,
+            "DESTROY" => add_legs(db, &mut whole).await?,
             "SWEEP" => add_ownerships(db, &mut whole).await?,
             "DELEGATE" => add_revoked_keys(db, &mut whole).await?,
             "PRICE" => whole.values_mut().for_each(unpack_round),
@@ -93,6 +96,23 @@ fn sorted(mut entries: Vec<Object>) -> Vec<Object> {
         )
     });
     entries
+}
+
+/// The protocol gives them in the order of their ids.
+async fn add_legs(db: &mut Connection, destroys: &mut HashMap<u64, Object>) -> Outcome<()> {
+    const IDS: &str = "tick_id memo_id";
+    let ids = Vec::from_iter(destroys.keys().copied());
+    let leg = fields().tick("tick").text("amount").memo().number(IDS);
+    for (index, mut legs) in leg
+        .grouped(db, "destroys m", "m.action_index", &ids)
+        .await?
+    {
+        legs.sort_by_key(|leg| Vec::from_iter(IDS.split(' ').map(|id| leg[id].as_u64())));
+        legs.iter_mut()
+            .for_each(|leg| leg.retain(|name, _| !name.ends_with("_id")));
+        (destroys.entry(index).or_default()).insert("destroys".into(), legs.into());
+    }
+    Ok(())
 }
 
 async fn add_ownerships(db: &mut Connection, sweeps: &mut HashMap<u64, Object>) -> Outcome<()> {

@@ -77,6 +77,8 @@ async fn figures(reading: &mut Reading, ids: &[u64], second: Option<u64>) -> Out
 
 pub async fn orderbook(reading: &mut Reading, query: &Query) -> Outcome<Object> {
     let (asks, mut bids) = match ticks(reading, &query.segments).await? {
+        // A tick against itself has one side.
+        Some([a, b]) if a == b => (Vec::new(), reading.book(|it| it.levels([a, b], 1)).await?),
         Some([a, b]) => (reading.book(|it| (it.levels([a, b], 0), it.levels([b, a], 1)))).await?,
         None => Default::default(),
     };

@@ -4,6 +4,7 @@ pub mod action;
 pub mod blocks;
 pub mod file;
 pub mod holdings;
+pub mod hub;
 mod item_lists;
 pub mod lists;
 pub mod markets;

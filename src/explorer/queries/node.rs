@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use crate::actors::Hub;
 use crate::actors::health::ChainHealth;
 use crate::chain::{ChainId, Coin, Network};
 use crate::explorer::cells::Read;
@@ -51,7 +52,16 @@ impl Explorer {
 
     /// In dollars. Only mainnet coins have one.
     pub(super) async fn coin_price(&self) -> Outcome<Option<String>> {
-        Ok(None)
+        let ChainId { coin, network } = self.id();
+        let Some(hub) = self.hub().filter(|_| network == Network::Mainnet) else {
+            return Ok(None);
+        };
+        let price = hub.price_at(&format!("{coin}/USD"), unix_seconds()).await?;
+        Ok(price.map(|it| it.price))
+    }
+
+    pub(super) fn hub(&self) -> Option<&Arc<Hub>> {
+        (self.node.hub()).filter(|hub| hub.plan.network == Some(self.id().network))
     }
 }
 

@@ -70,18 +70,14 @@ pub(super) async fn with_own_fields(db: &mut Connection, heads: Vec<Object>) -> 
         let found = (detail.fields).grouped(db, &detail.from, "m.action_index", &ids);
         let mut found = found.await?;
         for (index, action) in actions {
-            let Some(rows) = found.remove(index) else {
+            let Some(mut rows) = found.remove(index) else {
                 continue;
             };
             action.retain(|name, _| !detail.omitted.contains(&name.as_str()));
-            if detail.action != "SEND" {
-                action.extend(rows[0].clone());
-            }
             match detail.action {
-                "SEND" => action.insert("sends".into(), rows.into()),
-                "DESTROY" => action.insert("destroys".into(), rows.into()),
-                _ => None,
-            };
+                "SEND" => drop(action.insert("sends".into(), rows.into())),
+                _ => action.append(&mut rows[0]),
+            }
         }
     }
     // The end of a cooldown has no row but its refund.
