@@ -50,9 +50,10 @@ async function search(page, text) {
 }
 
 onPage("blocks and reorgs arrive with no reload", async (page) => {
-  const next = Number(await page.locator(".chain strong").innerText()) + 1;
-  await page.locator("#blocks").getByRole("link", { name: String(next), exact: true }).waitFor();
-  await page.waitForFunction((height) => Number(document.querySelector(".chain strong")?.textContent) >= height, next);
+  const before = Number(await page.locator(".chain strong").innerText());
+  const isHigher = (/** @type {number} */ height) =>
+    [".chain strong", "#blocks td"].every((place) => Number(document.querySelector(place)?.textContent) > height);
+  await page.waitForFunction(isHigher, before);
   await page.locator("#reorgs").getByText("1 block").first().waitFor();
   await page.locator("#charts rect:not(.floor)").first().waitFor();
   await page.locator("#peers").getByText("coin node").waitFor();
@@ -74,7 +75,7 @@ onPage("an actor restarts for the token alone", async (page) => {
 });
 
 onPage("markup from the chain or the address bar stays text", async (page) => {
-  await search(page, "markup");
+  await search(page, "xchain");
   assert.equal(await page.locator("#results .description").textContent(), description);
   await page.locator("#actions").getByText(description).first().waitFor({ state: "attached" });
   await page.goto(`${address}#${new URLSearchParams({ q: description })}`);
@@ -89,11 +90,11 @@ onPage("an address leads to its transactions", async (page) => {
   await page.locator("#results").getByRole("heading", { name: "Address" }).waitFor();
   await search(page, "1");
   await page.locator("#results tr", { hasText: "ISSUE" }).locator("a:has(.mono)").click();
-  await page.locator("#results").getByText(`ISSUE|0|MARKUP|1000|1000|0|${description}|1000`).waitFor();
+  await page.locator("#results").getByText(`ISSUE|0|XCHAIN|1000|1000|0|${description}|1000`).waitFor();
 });
 
 onPage("it fits a phone, follows its dark mode, and says when the node is gone", async (page) => {
-  await search(page, "MARKUP");
+  await search(page, "XCHAIN");
   await page.locator("#results .description").waitFor();
   await page.locator("#actions td").first().waitFor();
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);

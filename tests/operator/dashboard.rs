@@ -10,13 +10,13 @@ use crate::running;
 use crate::support::site::{Backend, Site};
 
 const MARKUP: &str =
-    r#"<img src=x onerror="document.title='run'"><b>bold</b> &amp; <script>1</script>"#;
+    r#"<img src=x onerror="document.title='run'"><b>bold</b> &amp <script>1</script>"#;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_page_works_in_chromium() {
     let chain = DevChain::start().await.unwrap();
     let site = Site::following(Backend::Sqlite, &chain);
-    let issue = format!("ISSUE|0|MARKUP|1000|1000|0|{MARKUP}|1000");
+    let issue = format!("ISSUE|0|XCHAIN|1000|1000|0|{MARKUP}|1000");
     chain.mine(&[DevTransaction::action(0, issue)]);
     let (_node, admin) = running(&site, &chain).await;
 
@@ -34,7 +34,7 @@ async fn the_page_works_in_chromium() {
     let driver = driver.env("XCHAIND_TEST_DASHBOARD", setting.to_string());
     let mut driver = driver.spawn().expect("node is installed");
     let block = [
-        format!("SEND|0|MARKUP|1|{}", DevChain::address(1)),
+        format!("SEND|0|XCHAIN|1|{}", DevChain::address(1)),
         format!("BROADCAST|0|{MARKUP}"),
     ];
     let block = block.map(|action| DevTransaction::action(0, action));

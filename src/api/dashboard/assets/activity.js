@@ -2,7 +2,7 @@
 
 import { element, show } from "./dom.js";
 import { read } from "./node.js";
-import { ago, amount, count, counted, empty, link, nameOf, shortLink, shortened, table } from "./parts.js";
+import { ago, amount, count, counted, empty, link, nameOf, shortLink, table } from "./parts.js";
 
 /** @import { Action, BlockRow, Chain, List } from "../replies.js" */
 /** @typedef {{ blocks: BlockRow[], actions: Action[] }} Activity */
@@ -73,12 +73,12 @@ function details(action) {
   };
   const [moved, gives, gets] = [tokens(""), tokens("give_"), tokens("get_")];
   const text = fields["description"] ?? fields["message"] ?? fields["name"];
+  if (fields["dividend_tick"]) moved.splice(1, 0, link(fields["dividend_tick"]), " per ");
   const parts = [
     ...(gives.length > 0 ? [...gives, gets.length > 0 && " for ", ...gets] : moved),
-    fields["destination"] && " to ",
-    fields["destination"] && shortLink(fields["destination"]),
+    ...(fields["destination"] ? [" to ", shortLink(fields["destination"])] : []),
     text && element("bdi.muted", {}, ` ${text}`),
   ].filter(Boolean);
-  const rest = Object.entries(fields).map(([name, value]) => `${name.replaceAll("_", " ")} ${shortened(value)}`);
-  return parts.length > 0 ? element("span", {}, ...parts) : element("bdi.muted", {}, rest.join(", "));
+  const sender = fields["source"] ? ["by ", shortLink(fields["source"])] : [];
+  return element("span", {}, ...(parts.length > 0 ? parts : sender));
 }

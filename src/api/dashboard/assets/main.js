@@ -16,6 +16,7 @@ import { showTree } from "./tree.js";
 /** @type {{ status: Status, throughput: Throughput } | undefined} */
 let latest;
 const chosen = { chain: "", range: 0 };
+const search = offerSearch(() => latest?.status.chains);
 
 /**
  * Runs `work` again and again, one run at a time.
@@ -94,7 +95,7 @@ function start() {
   repeat(3000, async () => {
     if (latest && !document.body.classList.contains("stale")) await refreshNetwork(latest.status.time);
   });
-  offerSearch(() => latest?.status.chains ?? []);
+  search();
   /** @param {Partial<typeof chosen>} choice */
   const choose = (choice) => {
     Object.assign(chosen, choice);

@@ -11,7 +11,10 @@ import { amount, count, definitions, empty, link, nameOf, table } from "./parts.
 
 const ROWS = 10;
 
-/** @param {() => Chain[]} chains */
+/**
+ * @param {() => Chain[] | undefined} chains Undefined until the node has answered.
+ * @returns {() => void} Runs the search that the address holds.
+ */
 export function offerSearch(chains) {
   const input = find("query", HTMLInputElement);
   find("search", HTMLElement).addEventListener("submit", (event) => {
@@ -21,25 +24,28 @@ export function offerSearch(chains) {
     else location.hash = text && String(new URLSearchParams({ q: text }));
   });
   onClick("data-close", () => (location.hash = ""));
-  addEventListener("hashchange", () => void search(chains()));
+  input.value ||= asked();
+  addEventListener("hashchange", () => {
+    input.value = asked();
+    void search(chains());
+  });
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
     event.preventDefault();
     input.focus();
   });
-  void search(chains());
+  return () => void search(chains());
 }
 
 function asked() {
   return new URLSearchParams(location.hash.slice(1)).get("q") ?? "";
 }
 
-/** @param {Chain[]} chains */
+/** @param {Chain[] | undefined} chains */
 async function search(chains) {
   const text = asked();
-  find("query", HTMLInputElement).value = text;
   find("results", HTMLElement).hidden = !text;
-  if (!text) return;
+  if (!text || !chains) return;
   const title = element("h2", {}, "Results for ", element("bdi", {}, text));
   const heading = () => element("div.heading", {}, title.cloneNode(true), element("button.last", { "data-close": "" }, "Close"));
   show("results", heading(), empty("Searching…"));
