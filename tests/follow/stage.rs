@@ -204,10 +204,12 @@ pub async fn contents(store: &Store) -> Dump {
     dump
 }
 
-/// Lookup rows and events outlive reorgs, so they depend on what a node has seen.
+/// Lookup rows, events and push generations outlive reorgs, so they depend on what a node has seen.
 fn is_compared(stored: &Stored) -> bool {
     match stored.travel {
         Travel::Lookup => stored.column("block_index").is_some(),
-        travel => travel != Travel::Never && stored.table.name != "events",
+        travel => {
+            travel != Travel::Never && !["events", "push_generations"].contains(&stored.table.name)
+        }
     }
 }
