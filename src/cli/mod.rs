@@ -150,7 +150,7 @@ fn execute(command: Command, output: &Output) -> anyhow::Result<()> {
 
 async fn dispatch(command: Command, terminal: &Terminal, output: &Output) -> anyhow::Result<()> {
     match command {
-        Command::Dev(dev) => dev.execute(terminal).await,
+        Command::Dev(dev) => dev.execute(terminal, output).await,
         Command::Run(run) => run.execute(terminal, output).await,
         Command::Init(init) => init.execute(output),
         Command::Doctor(doctor) => doctor.execute(output).await,

@@ -140,7 +140,7 @@ async fn a_discovered_database_is_served_with_its_blocks_and_reorgs() {
                         frame["type"],
                         frame["block_index"],
                         frame["ledger_hash"],
-                        frame["state_root"],
+                        frame["balances_root"],
                         counts
                     ]));
                 }

@@ -316,6 +316,7 @@ async fn a_configuration_that_could_not_be_right_is_refused() {
     let mut site = Site::with_file(&regtest);
     site.sync().await;
     site.reconfigure(&format!("{outside}{testnet}"));
+    site.config.bridges = None;
     let refusal = xchaind::actors::Node::start(&site.config, Default::default())
         .await
         .err()

@@ -171,9 +171,16 @@ async fn dev_says_where_to_look_produces_blocks_and_leaves_nothing_behind() {
     let (api, admin) = process.listeners().await;
     let height = || get(&format!("{admin}/readyz")).json()["chains"][0]["height"].as_u64();
     eventually("a new block", async || {
-        height().filter(|height| *height > 10)
+        height().filter(|height| *height > 20)
     })
     .await;
+    for coin in ["RLTC", "RDOGE"] {
+        let issues = format!("{api}/{coin}/api/issues/GOLD/token");
+        let first = eventually("a fee paid in the coin", async || {
+            get(&issues).json()["data"].as_array()?.last().cloned()
+        });
+        assert_eq!(first.await["status"], "valid");
+    }
     process.terminate();
     let greeting = process.succeeds().await;
     assert!(greeting.contains(&format!("ws://{api}/subscribe/")) && greeting.contains(&admin));

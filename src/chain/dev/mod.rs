@@ -151,10 +151,14 @@ impl DevChain {
 
     /// Replaces the top blocks in one step, and returns the new tip.
     pub fn reorg(&self, depth: u64, blocks: &[Vec<DevTransaction>]) -> BlockRef {
+        self.reorg_at(Self::now(), depth, blocks)
+    }
+
+    pub fn reorg_at(&self, time: u64, depth: u64, blocks: &[Vec<DevTransaction>]) -> BlockRef {
         let mut state = self.state.locked();
         state.invalidate(depth);
         for transactions in blocks {
-            state.mine(Self::now(), transactions);
+            state.mine(time, transactions);
         }
         state.blocks.tip()
     }

@@ -19,6 +19,7 @@ const CHARGED: [&str; 8] = [
     "SWAP",
     "SWEEP",
 ];
+const BLOCKS_PER_ROUND: u64 = 5;
 /// So few that no other account ever becomes a validator.
 const MAX_SMALL_STAKES: usize = 4;
 
@@ -45,8 +46,13 @@ impl Composer<'_> {
         let are_known = stakes
             .iter()
             .all(|(stake, _)| stake.is_some_and(|it| it.start_height <= since));
-        (are_known && position == 0)
-            .then(|| federation.round(self.height, self.time, self.height - 1))
+        // Dated after its block, the round changes none that has been decided.
+        (are_known && position == 0 && self.is_round_due())
+            .then(|| federation.round(self.height, self.time + 1, self.height - 1))
+    }
+
+    fn is_round_due(&self) -> bool {
+        self.height.is_multiple_of(BLOCKS_PER_ROUND) || !self.has_prices()
     }
 
     pub(super) fn federated(&mut self, federation: &Federation) -> Option<String> {
@@ -133,14 +139,18 @@ impl Composer<'_> {
         self.rules.chain.coin != Coin::Btc || self.state.reward_rounds.count() > 0
     }
 
-    /// A dollar's worth, which covers any one action. Bitcoin's accounts mostly pay from balances.
+    /// A dollar's worth, which covers any one action. Bitcoin's accounts mostly pay from balances,
+    /// and always beside a round, which would price the fee only once its block had been decided.
     pub(super) fn pay_fee(&mut self, data: &str) {
         let chain = self.rules.chain;
         let is_charged = data
             .split('|')
             .next()
             .is_some_and(|name| CHARGED.contains(&name));
-        if is_charged && self.has_prices() && (chain.coin != Coin::Btc || self.rng.u8(..4) == 0) {
+        if is_charged
+            && self.has_prices()
+            && (chain.coin != Coin::Btc || (!self.is_round_due() && self.rng.u8(..4) == 0))
+        {
             let price = Amount::loose(Some(Federation::price_of(chain.coin)));
             let satoshis = super::satoshis_per_coin().over(&price, 0).to_whole();
             let address = ChainParams::of(chain).fee_address.clone();

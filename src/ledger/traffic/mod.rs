@@ -98,7 +98,7 @@ impl Traffic {
         }
     }
 
-    /// On BTC regtest the first three accounts stake, and from twelve blocks later every block
+    /// On BTC regtest the first three accounts stake, and from twelve blocks later every fifth block
     /// starts with a round of prices. Any chain pays fees in the coin, and makes cross-chain offers.
     pub fn with_federation(self) -> Self {
         Self {

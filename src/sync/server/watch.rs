@@ -133,9 +133,14 @@ async fn frames(
                 }
             },
         });
+        let (mut block, mut roots) = (block.clone(), roots(store, topic, block.height).await?);
+        // Changed rows stand as the tip left them, so no earlier block's state can be checked.
+        if !frames.is_empty() {
+            (block.state_hash, roots.state) = (None, None);
+        }
         frames.push(WireBlock {
-            header: block.clone().into(),
-            roots: roots(store, topic, block.height).await?,
+            header: block.into(),
+            roots,
             is_complete: false,
             added,
             updated,
