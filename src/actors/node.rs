@@ -94,8 +94,8 @@ impl Node {
             children.push(hosted::<HubKeeper, _>(hub));
         }
         let bridges = config.bridges.as_ref();
-        let bridges =
-            bridges.map(|plan| Bridges::new(plan, &config.chains, &config.engine, None, &own));
+        let bridges = bridges
+            .map(|plan| Bridges::new(plan, &config.chains, &config.engine, hub.clone(), &own));
         children.extend(bridges.as_ref().map(Bridges::matcher));
         for plan in &config.chains {
             let chain = chains.add(plan.clone(), &config.engine, hub.as_ref(), &own);

@@ -57,7 +57,7 @@ pub type Clocks = BTreeMap<String, Clock>;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Due {
     /// The feed passes this time.
-    Expiry(String, u64),
+    Time(String, u64),
     /// The feed's block at this height becomes final.
     Finality(String, u64),
 }
@@ -232,6 +232,6 @@ fn standing(pair: &Pair, catalog: &Catalog, clocks: &Clocks) -> (Status, Option<
     match is_awaited {
         false => (Status::OneSided, None),
         true if clock(&feed).time > leg.deadline => (Status::Expired, None),
-        true => (Status::Pending, Some(Due::Expiry(feed, leg.deadline))),
+        true => (Status::Pending, Some(Due::Time(feed, leg.deadline))),
     }
 }

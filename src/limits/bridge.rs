@@ -16,6 +16,8 @@ pub const EVIDENCE_BYTES: usize = 2 * MIB;
 
 /// How far two chains' clocks may differ.
 pub const CLOCK_DRIFT_SECONDS: u64 = 300;
+/// An older price of the hub gives no value.
+pub const HUB_PRICE_SECONDS: u64 = 3_600;
 pub const LONGEST_DELAY_SECONDS: u64 = 90 * 86_400;
 
 /// What one transaction of a correlator takes.
@@ -40,7 +42,7 @@ pub const WHOLE_BLOCKS: u64 = 128;
 pub const NEAR_TIP_BLOCKS: u64 = 32;
 /// Between looks at which aggregator is behind each price feed.
 pub const FEED_INTERVAL: Duration = Duration::from_secs(600);
-/// Between a correlator's looks for work that nobody announces.
+/// Between looks for work that nobody announces.
 pub const IDLE_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A source's partner is first searched for after this long, and then at four times its age.
@@ -50,6 +52,7 @@ pub const SEARCH_CALLS: usize = 40;
 pub const SEARCH_TRANSACTIONS: usize = 32;
 
 pub const READ_CONNECTIONS: usize = 6;
+pub const VOLUME_CONNECTIONS: usize = 2;
 pub const PAGE_TRANSFERS: u64 = 100;
 pub const LARGEST_PAGE_TRANSFERS: u64 = 1_000;
 /// The most transfers that one volume request adds up.

@@ -17,7 +17,7 @@ use crate::vaults::vault_deposit;
 on_each_engine!(swaps_follow_a_coin_chain_through_a_migration_and_a_reorg);
 
 /// Ethereum, and the sections that follow it and one vault on it and on a coin chain.
-async fn beside(chain: &str, vault: &str) -> (DevEvm, NamedTempFile, String) {
+pub async fn beside(chain: &str, vault: &str) -> (DevEvm, NamedTempFile, String) {
     let line = |(chain, address)| {
         json!({ "protocol": "thorchain", "chain": chain, "address": address }).to_string()
     };

@@ -16,4 +16,5 @@ mod order;
 mod replay;
 mod routes;
 mod stage;
+mod trades;
 mod vaults;

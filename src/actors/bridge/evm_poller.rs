@@ -27,6 +27,8 @@ pub struct EvmPoller {
     /// By asset.
     aggregators: BTreeMap<String, Address>,
     feeds_due: Instant,
+    /// Once it has been answered, a refusal of `finalized` is a hiccup.
+    knows_finalized: bool,
 }
 
 impl Worker<EvmSite> for EvmPoller {
@@ -40,6 +42,7 @@ impl Worker<EvmSite> for EvmPoller {
             span: Span::default(),
             aggregators: BTreeMap::new(),
             feeds_due: Instant::now(),
+            knows_finalized: false,
         }
     }
 
@@ -94,8 +97,11 @@ impl EvmPoller {
             };
         }
         // Before the blocks, so that no block of a dead branch is taken for final.
-        let final_below = match plan.node.finalized().await? {
+        let finalized = plan.node.finalized().await?;
+        self.knows_finalized |= finalized.is_some();
+        let final_below = match finalized {
             Some(block) => block.height + 1,
+            None if self.knows_finalized => 0,
             None => (head.height + 1).saturating_sub(plan.confirmations),
         };
         let prices = self.ask_feeds(head).await?;

@@ -10,6 +10,7 @@ mod evm;
 mod evm_correlator;
 mod evm_poller;
 mod evm_reorg_handler;
+mod hub_quotes;
 mod transfer_matcher;
 
 use std::collections::BTreeMap;
@@ -24,17 +25,18 @@ use self::evm::EvmSite;
 use self::transfer_matcher::TransferMatcher;
 use super::fault::Fault;
 use super::health::Role;
+use super::hub::Hub;
 use super::supervisor::Child;
 use super::tree::{Host, Tree};
 use super::worker::hosted;
 use super::{Chain, ChainPlan};
 use crate::bridge::Catalog;
 use crate::bridge::engines::xchain;
-use crate::limits::bridge::READ_CONNECTIONS;
+use crate::limits::bridge::{READ_CONNECTIONS, VOLUME_CONNECTIONS};
 use crate::lock::Lock;
 use crate::messages::Mailbox;
+use crate::storage::bridge::BridgeDb;
 use crate::storage::bridge::tables::ChangeRow;
-use crate::storage::bridge::{BridgeDb, Quotes};
 use crate::storage::{Engine, Place, ReadPool, StoreError};
 
 /// What to correlate. All of it is on one network, which is the catalog's.
@@ -73,18 +75,14 @@ impl BridgePlan {
     }
 }
 
-/// Where the hub's data is, on a node that has any.
-pub struct HubData {
-    pub place: Place,
-    pub quotes: Box<dyn Quotes>,
-}
-
 pub struct Bridges {
     pub catalog: Arc<Catalog>,
     pub pool: ReadPool,
+    /// For totals, which take long and must not hold up other reads.
+    pub slow_pool: ReadPool,
     plan: BridgePlan,
     db: BridgeDb,
-    hub: Option<HubData>,
+    hub: Option<Arc<Hub>>,
     tree: Arc<Tree>,
     matcher: Mailbox<Infallible>,
     /// Counts the commits of correlators that are catching up.
@@ -104,7 +102,7 @@ impl Bridges {
         plan: &BridgePlan,
         chains: &[ChainPlan],
         engine: &Engine,
-        hub: Option<HubData>,
+        hub: Option<Arc<Hub>>,
         tree: &Arc<Tree>,
     ) -> Arc<Self> {
         let (mut catalog, place) = (plan.catalog.clone(), plan.place(engine));
@@ -121,6 +119,7 @@ impl Bridges {
         Arc::new(Self {
             catalog: Arc::new(catalog),
             pool: ReadPool::new(place.clone(), READ_CONNECTIONS),
+            slow_pool: ReadPool::new(place.clone(), VOLUME_CONNECTIONS),
             plan: plan.clone(),
             db: BridgeDb::new(place),
             hub,

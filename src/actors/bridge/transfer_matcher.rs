@@ -7,10 +7,11 @@ use super::{Bridges, Trouble};
 use crate::actors::fault::Fault;
 use crate::actors::health::Role;
 use crate::actors::worker::{Next, Worker};
+use crate::limits::bridge::IDLE_INTERVAL;
 use crate::lock::Lock;
 use crate::messages::Mailbox;
 use crate::probe::{Probe, Step};
-use crate::storage::bridge::Session;
+use crate::storage::bridge::{Quotes, Session};
 
 pub struct TransferMatcher {
     bridges: Arc<Bridges>,
@@ -56,7 +57,7 @@ impl TransferMatcher {
             }
         };
         let backlog = *bridges.backlog.locked();
-        let quotes = bridges.hub.as_ref().map(|hub| &*hub.quotes);
+        let quotes = bridges.hub.as_deref().map(|hub| hub as &dyn Quotes);
         let round = session.match_round(&bridges.catalog, quotes).await?;
         if round.is_idle {
             self.session = Some(session);
@@ -64,7 +65,8 @@ impl TransferMatcher {
             bridges
                 .tree
                 .report_progress(Self::ROLE, None, *latest != backlog);
-            return Ok(Next::OnNews);
+            // The hub's prices come unannounced.
+            return Ok(quotes.map_or(Next::OnNews, |_| Next::After(IDLE_INTERVAL)));
         }
         self.probe.passed(Step::Committed).await;
         if !round.changes.is_empty() {

@@ -89,7 +89,7 @@ async fn evidence(bridges: &Bridges, id: &str) -> Answer {
 
 async fn volume(bridges: &Bridges, mut query: Query) -> Answer {
     query.status.get_or_insert_with(|| "completed".into());
-    let mut view = bridges.pool.view().await?;
+    let mut view = bridges.slow_pool.view().await?;
     let routes = query.volume(view.connection(), VOLUME_TRANSFERS).await?;
     view.release();
     let too_many =

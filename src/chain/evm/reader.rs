@@ -221,7 +221,8 @@ impl Reader {
         };
         Ok(Sighting {
             header,
-            moves_a_vault: listed.iter().any(is_migration),
+            moves_a_vault: (listed.iter())
+                .any(|it| watch.payers.contains(&it.call.from) && is_migration(it)),
             wanted: listed.into_iter().map(|it| it.hash).collect(),
         })
     }

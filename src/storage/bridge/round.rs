@@ -7,7 +7,8 @@ use alloy_primitives::{B128, FixedBytes};
 use foldhash::HashSet;
 use serde::Deserialize;
 
-use super::tables::{ChangeRow, QueueRow, TransferRow};
+use super::tables::{ChangeRow, FeedRow, QueueRow, TransferRow};
+use super::valuation::QUOTES;
 use super::{
     Quotes, Session, cell, column, feeds, kept_changes, keys, load_groups, parse, record, searches,
     select, text, without_0x,
@@ -50,7 +51,7 @@ impl Session {
         quotes: Option<&dyn Quotes>,
     ) -> Result<Round, StoreError> {
         // Looking costs no write.
-        let clocks = self.clocks().await?;
+        let clocks = self.clocks(quotes).await?;
         let has_notes = !self
             .connection
             .fetch("SELECT id FROM queue LIMIT 1", [])
@@ -63,14 +64,14 @@ impl Session {
             });
         }
         self.begin().await?;
-        let clocks = self.clocks().await?;
+        let clocks = self.clocks(quotes).await?;
         let mut touched = self.take_notes().await?;
         touched.extend(self.due(&clocks).await?);
         let (affected, groups) = load_groups(&mut self.connection, &touched).await?;
         let pairs = Vec::from_iter(affected.iter().flat_map(|group| groups.pairs(*group)));
         let mut transfers =
             Vec::from_iter(pairs.iter().map(|it| Transfer::new(it, catalog, &clocks)));
-        self.value(&mut transfers, quotes).await?;
+        self.value(&mut transfers, quotes, &clocks).await?;
 
         let mut stored = self.stored(&affected).await?;
         let (mut rows, mut told, mut wanted) = (Vec::new(), Vec::new(), Vec::new());
@@ -78,7 +79,7 @@ impl Session {
             let row = TransferRow::of(pair, transfer);
             let before = stored.remove(&pair.id);
             if before.as_ref().is_some_and(|it| it.record == row.record) {
-                // One of its legs has become final, and the other has not.
+                // Only what it waits for may have changed.
                 rows.extend(
                     (before.map(|it| it.due) != Some((row.due_on.clone(), row.due_at)))
                         .then_some(row),
@@ -108,19 +109,21 @@ impl Session {
         })
     }
 
-    async fn clocks(&mut self) -> Result<Clocks, StoreError> {
-        let feeds = feeds(&mut self.connection).await?.into_iter();
-        Ok(feeds
-            .map(|it| {
-                (
-                    it.name,
-                    Clock {
-                        time: it.time,
-                        final_below: it.final_below,
-                    },
-                )
-            })
-            .collect())
+    async fn clocks(&mut self, quotes: Option<&dyn Quotes>) -> Result<Clocks, StoreError> {
+        let mut clocks = Clocks::new();
+        for FeedRow {
+            name,
+            time,
+            final_below,
+            ..
+        } in feeds(&mut self.connection).await?
+        {
+            clocks.insert(name, Clock { time, final_below });
+        }
+        if let Some(quotes) = quotes {
+            clocks.entry(QUOTES.into()).or_default().time = quotes.horizon().await?;
+        }
+        Ok(clocks)
     }
 
     async fn take_notes(&mut self) -> Result<Vec<Group>, StoreError> {
@@ -141,7 +144,7 @@ impl Session {
         Ok(groups)
     }
 
-    /// The groups of the transfers that a feed's progress has expired or made final.
+    /// The groups of the transfers whose clocks have passed what they wait for.
     async fn due(&mut self, clocks: &Clocks) -> Result<Vec<Group>, StoreError> {
         let sql = format!(
             "SELECT group_id FROM transfers WHERE due_on = ? AND due_at < ? LIMIT {ROUND_GROUPS}"
@@ -149,7 +152,7 @@ impl Session {
         let mut groups = Vec::new();
         for (feed, clock) in clocks {
             let passed = [
-                Due::Expiry(feed.clone(), clock.time),
+                Due::Time(feed.clone(), clock.time),
                 Due::Finality(feed.clone(), clock.final_below),
             ];
             for (on, at) in passed.iter().map(columns) {
@@ -249,7 +252,7 @@ fn name_removals(
 
 fn columns(due: &Due) -> (String, u64) {
     match due {
-        Due::Expiry(feed, time) => (format!("time of {feed}"), *time),
+        Due::Time(feed, time) => (format!("time of {feed}"), *time),
         Due::Finality(feed, height) => (format!("finality of {feed}"), *height),
     }
 }

@@ -8,17 +8,26 @@ use super::tables::PriceRow;
 use super::{Session, column, select, text};
 use crate::bridge::Transfer;
 use crate::bridge::prices::{LONGEST_IN_FORCE_SECONDS, Price, in_force};
+use crate::bridge::transfer::{Clocks, Due};
 use crate::storage::StoreError;
 use crate::storage::registry::Cell;
 
 /// Prices that are kept elsewhere, and go before the feeds'.
 pub trait Quotes: Send + Sync {
+    fn covers(&self, asset: &str) -> bool;
+
+    /// The time of the newest price. An answer for a later time may still change.
+    fn horizon(&self) -> BoxFuture<'_, Result<u64, StoreError>>;
+
     fn at<'a>(
         &'a self,
         asset: &'a str,
         time: u64,
     ) -> BoxFuture<'a, Result<Option<Price>, StoreError>>;
 }
+
+/// The name of the clock that shows the quotes' horizon.
+pub(super) const QUOTES: &str = "quotes";
 
 impl Session {
     pub(super) async fn add_prices(
@@ -77,6 +86,7 @@ impl Session {
         &mut self,
         transfers: &mut [Transfer<'_>],
         quotes: Option<&dyn Quotes>,
+        clocks: &Clocks,
     ) -> Result<(), StoreError> {
         let wanted = transfers.iter().filter_map(Transfer::price_wanted);
         let wanted = Vec::from_iter(BTreeSet::from_iter(wanted));
@@ -86,7 +96,7 @@ impl Session {
             let ((asset, first), (_, last)) = (run[0], run[run.len() - 1]);
             let prices = self.prices(asset, first, last).await?;
             for (_, time) in run {
-                let quoted = match quotes {
+                let quoted = match quotes.filter(|it| it.covers(asset)) {
                     Some(quotes) => quotes.at(asset, *time).await?,
                     None => None,
                 };
@@ -94,7 +104,13 @@ impl Session {
                 found.extend(price.map(|price| ((asset.to_owned(), *time), price)));
             }
         }
+        let horizon = clocks.get(QUOTES).map_or(0, |clock| clock.time);
         for transfer in transfers {
+            if let Some((asset, time)) = transfer.price_wanted()
+                && quotes.is_some_and(|it| it.covers(asset) && horizon <= time)
+            {
+                transfer.due.get_or_insert(Due::Time(QUOTES.into(), time));
+            }
             let wanted = transfer
                 .price_wanted()
                 .map(|(asset, time)| (asset.to_owned(), time));
