@@ -3,11 +3,14 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use xchaind::chain::ChainId;
+use xchaind::chain::{ChainId, Coin, Network};
 use xchaind::storage::Database;
-use xchaind::storage::registry::Value;
+use xchaind::storage::registry::{Cell, Value};
+use xchaind::storage::sql::Dialect;
 
 use crate::support::dump::assert_same;
+use crate::support::eventually;
+use crate::support::http::get;
 use crate::support::process::Process;
 use crate::support::site::{Backend, RPC_PASSWORD, Site, chain_section};
 use crate::{document, on_each_engine, reached, running, setting};
@@ -15,6 +18,7 @@ use crate::{document, on_each_engine, reached, running, setting};
 on_each_engine!(
     a_backup_of_a_busy_node_restores_and_carries_on,
     a_database_larger_than_any_cache_or_batch_is_copied_whole,
+    every_table_of_every_database_survives,
     restore_replaces_nothing_unasked,
     a_failed_restore_changes_nothing,
     an_older_schema_is_backed_up_and_upgraded_after_a_restore,
@@ -90,6 +94,52 @@ async fn a_database_larger_than_any_cache_or_batch_is_copied_whole(backend: Back
     let mut copy = restored.store(Database::Decoder).connect().await.unwrap();
     let all = "SELECT * FROM node_undo ORDER BY block_index, part";
     assert!(copy.fetch(all, []).await.unwrap() == connection.fetch(all, []).await.unwrap());
+}
+
+/// `dev` fills the hub's and the bridges' databases too.
+async fn every_table_of_every_database_survives(backend: Backend) {
+    let dev = Process::start([
+        "dev",
+        "--api-listen=127.0.0.1:0",
+        "--admin-listen=127.0.0.1:0",
+    ]);
+    let (_, admin) = dev.listeners().await;
+    let is_listed = |route| get(&format!("{admin}/admin/{route}")).json()[0].is_object();
+    let are_listed = async || (is_listed("prices") && is_listed("transfers")).then_some(());
+    eventually("a price and a transfer", are_listed).await;
+    let section = |coin| chain_section(ChainId::new(coin, Network::Regtest), "http://127.0.0.1:1");
+    let chains = Coin::ALL.map(section).concat();
+    let data_dir = &get(&format!("{admin}/admin/status")).json()["data_dir"];
+    let source = Site::with_file(&format!("data_dir = {data_dir}\n{chains}"));
+    let (first, second) = (source.path().join("first"), source.path().join("second"));
+    with_folder(&source, "backup", &first).succeeds().await;
+    dev.terminate();
+
+    let restored = Site::new(backend, &chains);
+    with_folder(&restored, "restore", &first).succeeds().await;
+    with_folder(&restored, "backup", &second).succeeds().await;
+    let opened = |folder: &Path| Site::with_file(&format!("data_dir = {folder:?}\n{chains}"));
+    let [first, second] = [opened(&first), opened(&second)];
+    for (before, after) in first.config.places().iter().zip(second.config.places()) {
+        let (mut before, mut after) = (
+            before.connect().await.unwrap(),
+            after.connect().await.unwrap(),
+        );
+        let tables = before
+            .fetch(Dialect::Sqlite.list_tables(), [])
+            .await
+            .unwrap();
+        assert!(!tables.is_empty());
+        for table in tables.into_iter().flatten().filter_map(String::from_value) {
+            let all = format!("SELECT * FROM `{table}`");
+            let mut rows = [
+                before.fetch(&all, []).await.unwrap(),
+                after.fetch(&all, []).await.unwrap(),
+            ];
+            rows.iter_mut().for_each(|rows| rows.sort());
+            assert!(rows[0] == rows[1], "{table} differs");
+        }
+    }
 }
 
 async fn restore_replaces_nothing_unasked(backend: Backend) {
