@@ -11,17 +11,29 @@ use crate::storage::StoreError;
 use crate::storage::registry::{Cell, Value};
 use crate::storage::sql::Connection;
 
-/// What `Point::of` reads from a row `b` of `blocks`: its height, time and ledger hash come first.
-pub const POINT_COLUMNS: &str = "b.block_index, b.block_time, \
+const HASHED: &str = "b.block_index, b.block_time, \
     (SELECT hash FROM index_transactions WHERE id = b.ledger_hash_id), \
-    (SELECT hash FROM index_transactions WHERE id = b.actions_hash_id), \
-    (SELECT block_hash FROM node_blocks WHERE block_index = b.block_index)";
+    (SELECT hash FROM index_transactions WHERE id = b.actions_hash_id)";
+const COIN_HASH: &str = "(SELECT block_hash FROM node_blocks WHERE block_index = b.block_index)";
 
 /// A block of some branch. `None` in its place is the start of the chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Point {
     pub height: u64,
     pub fingerprint: u64,
+}
+
+pub struct Lineage {
+    /// What `Point::of` reads from a row `b` of `blocks`: its height, time and ledger hash first.
+    pub columns: String,
+    seen: Mutex<Seen>,
+}
+
+/// The parents of the latest blocks, on any branch.
+#[derive(Default)]
+struct Seen {
+    parents: HashMap<Point, Option<Point>>,
+    oldest_first: VecDeque<Point>,
 }
 
 impl Point {
@@ -32,49 +44,51 @@ impl Point {
             fingerprint: u64::from_be_bytes(*digest.as_bytes().first_chunk()?),
         })
     }
-
-    /// The stored blocks up to `height`, newest first.
-    pub(super) async fn down_from(
-        db: &mut Connection,
-        height: u64,
-        count: usize,
-    ) -> Result<Vec<Self>, StoreError> {
-        let sql = format!(
-            "SELECT {POINT_COLUMNS} FROM blocks b WHERE b.block_index <= ? \
-             ORDER BY b.block_index DESC LIMIT {count}"
-        );
-        let rows = db.fetch(&sql, [&height.into_value()]).await?;
-        Ok(rows.iter().filter_map(|row| Self::of(row)).collect())
-    }
-}
-
-/// The parents of the latest blocks that were seen, on any branch.
-#[derive(Default)]
-pub struct Lineage {
-    parents: HashMap<Point, Option<Point>>,
-    oldest_first: VecDeque<Point>,
 }
 
 impl Lineage {
-    /// Notes the way down from a tip.
-    pub async fn learn(
-        lineage: &Mutex<Self>,
+    /// A follower's `node_blocks` has only the ends of its steps, and not for good.
+    pub fn new(is_follower: bool) -> Self {
+        Self {
+            columns: match is_follower {
+                true => HASHED.into(),
+                false => format!("{HASHED}, {COIN_HASH}"),
+            },
+            seen: Mutex::default(),
+        }
+    }
+
+    /// The stored blocks up to `height`, newest first.
+    pub async fn down_from(
+        &self,
         db: &mut Connection,
-        tip: Point,
-    ) -> Result<(), StoreError> {
+        height: u64,
+        count: usize,
+    ) -> Result<Vec<Point>, StoreError> {
+        let sql = format!(
+            "SELECT {} FROM blocks b WHERE b.block_index <= ? \
+             ORDER BY b.block_index DESC LIMIT {count}",
+            self.columns
+        );
+        let rows = db.fetch(&sql, [&height.into_value()]).await?;
+        Ok(rows.iter().filter_map(|row| Point::of(row)).collect())
+    }
+
+    /// Notes the way down from a tip.
+    pub async fn learn(&self, db: &mut Connection, tip: Point) -> Result<(), StoreError> {
         let mut unknown = tip;
         for count in [4, LINEAGE_BLOCKS / 2] {
-            if lineage.locked().parents.contains_key(&unknown) {
+            if self.seen.locked().parents.contains_key(&unknown) {
                 break;
             }
-            let points = Point::down_from(db, unknown.height, count).await?;
-            let (mut lineage, is_whole) = (lineage.locked(), points.len() < count);
+            let points = self.down_from(db, unknown.height, count).await?;
+            let mut seen = self.seen.locked();
             unknown = points.last().copied().unwrap_or(unknown);
-            if is_whole {
-                lineage.note(unknown, None);
+            if points.len() < count {
+                seen.note(unknown, None);
             }
             for pair in points.windows(2).rev() {
-                lineage.note(pair[0], Some(pair[1]));
+                seen.note(pair[0], Some(pair[1]));
             }
         }
         Ok(())
@@ -82,19 +96,21 @@ impl Lineage {
 
     /// The last block of a point's branch that is still stored.
     pub async fn survivor(
-        lineage: &Mutex<Self>,
+        &self,
         db: &mut Connection,
         mut branch: Option<Point>,
     ) -> Outcome<Option<Point>> {
         while let Some(point) = branch
-            && Point::down_from(db, point.height, 1).await? != [point]
+            && self.down_from(db, point.height, 1).await? != [point]
         {
-            let parent = lineage.locked().parents.get(&point).copied();
+            let parent = self.seen.locked().parents.get(&point).copied();
             branch = parent.ok_or(Failure::UnknownBranch)?;
         }
         Ok(branch)
     }
+}
 
+impl Seen {
     fn note(&mut self, point: Point, parent: Option<Point>) {
         if self.parents.insert(point, parent).is_none() {
             self.oldest_first.push_back(point);

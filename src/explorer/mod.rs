@@ -13,7 +13,10 @@ pub mod paging;
 pub mod queries;
 mod reading;
 
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex};
+
+use futures_util::FutureExt;
 
 use self::events::Audience;
 use self::index::Indexes;
@@ -23,6 +26,7 @@ pub use self::reading::Reading;
 use self::reading::Sighting;
 use crate::actors::{Chain, Node};
 use crate::chain::{ChainId, Network};
+use crate::limits::LONGEST_RETRY;
 use crate::storage::StoreError;
 
 pub type Object = serde_json::Map<String, serde_json::Value>;
@@ -33,7 +37,7 @@ pub struct Explorer {
     node: Arc<Node>,
     chain: Arc<Chain>,
     indexes: Indexes,
-    lineage: Mutex<Lineage>,
+    lineage: Lineage,
     latest: Mutex<Option<Sighting>>,
 }
 
@@ -64,7 +68,7 @@ impl Explorer {
         Arc::new(Self {
             audience: Audience::default(),
             indexes: Indexes::new(chain.plan.id),
-            lineage: Mutex::default(),
+            lineage: Lineage::new(chain.plan.is_follower()),
             latest: Mutex::default(),
             node,
             chain,
@@ -77,9 +81,16 @@ impl Explorer {
 
     /// Publishes events, and keeps the indexes ready, until the node stops.
     pub async fn run(self: Arc<Self>) {
+        let working = async {
+            // All that they know is in the database, so after a panic they only start again.
+            loop {
+                let both = async { tokio::join!(self.publish(), self.keep_indexes()) };
+                AssertUnwindSafe(both).catch_unwind().await.ok();
+                tokio::time::sleep(LONGEST_RETRY).await;
+            }
+        };
         tokio::select! {
-            () = self.publish() => {}
-            () = self.keep_indexes() => {}
+            () = working => {}
             () = self.stopping() => {}
         }
     }

@@ -8,7 +8,7 @@ use tokio::sync::RwLock;
 
 use super::cells::Read;
 use super::index::{Index, Step};
-use super::lineage::{Lineage, POINT_COLUMNS, Point};
+use super::lineage::Point;
 use super::{Explorer, Failure, Outcome, unix_seconds};
 use crate::chain::Network;
 use crate::limits::explorer::{READ_ATTEMPTS, STAMP_LIFE, TIP_AGE_SECONDS, TIP_LEAD_SECONDS};
@@ -102,8 +102,9 @@ impl Explorer {
     async fn open(&self) -> Result<(Stamp, (View, Instant)), StoreError> {
         let (pulse, begun) = (*self.service().feed.pulse().borrow(), Instant::now());
         let mut view = self.service().pool.view().await?;
+        let point = &self.lineage.columns;
         let sql = format!(
-            "SELECT m.epoch, m.writes, (SELECT MAX(action_index) FROM actions), {POINT_COLUMNS} \
+            "SELECT m.epoch, m.writes, (SELECT MAX(action_index) FROM actions), {point} \
              FROM node_meta m \
              LEFT JOIN blocks b ON b.block_index = (SELECT MAX(block_index) FROM blocks)"
         );
@@ -119,7 +120,7 @@ impl Explorer {
             writes,
         };
         if let Some(tip) = stamp.tip {
-            Lineage::learn(&self.lineage, view.connection(), tip).await?;
+            self.lineage.learn(view.connection(), tip).await?;
         }
         let mut latest = self.latest.locked();
         if latest.is_none_or(|seen| seen.begun <= begun) {
@@ -137,7 +138,7 @@ impl Explorer {
         let Some(from) = from.filter(is_of_use) else {
             return Ok(Step::Rewound(None));
         };
-        match Lineage::survivor(&self.lineage, db, from.tip).await {
+        match self.lineage.survivor(db, from.tip).await {
             Ok(kept) if kept == from.tip && from.epoch == to.epoch => Ok(Step::Onward),
             Ok(kept) => Ok(Step::Rewound(kept.map(|point| point.height))),
             Err(Failure::UnknownBranch) => Ok(Step::Rewound(None)),

@@ -7,7 +7,7 @@ use xchaind::api::Servers;
 use xchaind::chain::dev::DevChain;
 use xchaind::cli::traffic::Miner;
 
-use crate::client::escaped;
+use crate::client::{Client, escaped};
 use crate::on_each_engine;
 use crate::server::Server;
 use crate::support::site::{Backend, Site};
@@ -140,11 +140,17 @@ async fn a_follower_answers_as_its_source_does() {
     let site = Site::new(Backend::Sqlite, &section);
     let node = site.start().await;
     let servers = Servers::start(&site.config, node.clone()).await.unwrap();
+    let mut client = Client::open(servers.api).await;
+    let (channels, params) = (["network"], json!({ "since_block_index": 0 }));
+    (client.say(&json!({ "action": "subscribe", "channels": channels, "params": params }))).await;
     for (depth, blocks) in [(0, 1), (2, 3)] {
         let tip = miner.reorg(depth, blocks, 25);
         reaches(&source.node, tip).await;
         let is_level = |it: Option<u64>| (it == Some(tip.height)).then_some(());
         health(&node, "the follower", |chain| is_level(chain.height())).await;
+        let frames = client.through_block(tip.height).await;
+        let reorgs = frames.iter().filter(|frame| frame["type"] == "REORG");
+        assert_eq!(reorgs.count(), usize::from(depth > 0));
         let paths = paths(&source);
         assert_same(
             &replies(&source.servers, &paths),

@@ -14,3 +14,4 @@ mod lists;
 mod recorded;
 mod resuming;
 mod routes;
+mod staking;

@@ -131,13 +131,13 @@ async fn neither_a_stalled_client_nor_one_that_joins_a_moving_chain_loses_anythi
     let store = server.site.store(Database::Indexer);
     let mut writer = store.writer(Probe::default()).await.unwrap();
     // Nobody reads meanwhile, so the sockets fill up, and then the queue of published batches.
-    let (rounds, blocks_each) = (3 * QUEUED_BATCHES as u64, 10);
+    let (rounds, blocks_each) = (QUEUED_BATCHES as u64 + 36, 8);
     let mut reader = Client::subscribed(&server, &["network"], json!({})).await;
     for round in 1..=rounds {
         let blocks = (0..blocks_each).map(|_| history.block()).collect();
         let committed = writer.commit(blocks).await.unwrap();
         chain.feed(Database::Indexer).publish_committed(committed);
-        if round % 50 == 0 {
+        if round % 40 == 0 {
             let params = json!({ "since_action_index": 0 });
             clients.push(Client::subscribed(&server, &HISTORY, params).await);
         }

@@ -6,7 +6,7 @@ use flate2::write::DeflateEncoder;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use xchaind::api::Servers;
-use xchaind::chain::dev::DevChain;
+use xchaind::chain::dev::{DevChain, DevTransaction};
 use xchaind::chain::{ChainId, Coin, Network};
 use xchaind::commitment::{Hash, SparseProof, hash};
 use xchaind::storage::Database;
@@ -14,8 +14,8 @@ use xchaind::storage::Database;
 use crate::client::{Stage, escaped};
 use crate::server::Server;
 use crate::support::data::{bytes, to_hex};
-use crate::support::site::{Backend, Site, chain_section};
-use crate::support::{eventually, http};
+use crate::support::site::{Backend, Site, chain_section, dev_section};
+use crate::support::{eventually, http, within};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn what_is_wrong_or_unknown_gets_a_coded_error() {
@@ -224,4 +224,22 @@ async fn an_old_tip_is_refused_outside_regtest() {
         );
         assert_eq!(get("blocks").status, status);
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_address_has_the_trackers_coins() {
+    let (chain, address) = (DevChain::start().await.unwrap(), DevChain::address(7));
+    chain.mine(&[DevTransaction::action(0, "BROADCAST|0|Hello|1").paying(&address, 150_000)]);
+    let section = dev_section(&chain) + "utxo_listen = \"127.0.0.1:0\"\n";
+    let site = Site::new(Backend::Sqlite, &section);
+    let node = site.start().await;
+    within("the tip", node.health().at_tip()).await.unwrap();
+    let servers = Servers::start(&site.config, node).await.unwrap();
+    let reply = http::get(&format!("{}/RBTC/api/address/{address}", servers.api)).json();
+    let coins = [
+        &reply["balances"]["confirmed"],
+        &reply["utxos"]["confirmed"],
+        &reply["tracker_available"],
+    ];
+    assert_eq!(json!(coins), json!(["0.00150000", 1, true]));
 }

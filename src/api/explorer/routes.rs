@@ -68,8 +68,9 @@ fn route(tag: &str, path: &str, summary: &str) -> Operation {
     for (name, meaning) in SEGMENTS {
         if path.contains(&format!("{{{name}}}")) {
             let schema = match name {
-                "index" | "height" => json!({ "type": "integer", "minimum": 0 }),
-                _ => json!({ "type": "string", "minLength": 1 }),
+                "index" | "height" => json!({ "type": "integer", "minimum": 0, "examples": [3] }),
+                "address" => json!({ "type": "string", "minLength": 1 }),
+                _ => json!({ "type": "string", "minLength": 1, "examples": ["XCHAIN"] }),
             };
             operation = operation.parameter(name, meaning, schema);
         }

@@ -9,7 +9,6 @@ use super::particulars::Particulars;
 use super::{Batch, Channel, Event, Place, Position, updates};
 use crate::chain::ChainId;
 use crate::explorer::cells::Read;
-use crate::explorer::lineage::{Lineage, POINT_COLUMNS};
 use crate::explorer::{Object, Outcome, Point, Reading, object};
 use crate::limits::explorer::{BATCH_ACTIONS, BATCH_BLOCKS};
 use crate::storage::registry::{Cell, Row};
@@ -37,14 +36,14 @@ pub async fn next_batch(
         return Ok(batch);
     }
     let (db, mut changed) = (reading.db().await?, IndexMap::new());
-    let kept = Lineage::survivor(&explorer.lineage, db, from.point).await?;
+    let kept = explorer.lineage.survivor(db, from.point).await?;
     let mut position = from;
     if kept != from.point {
         position = end_of(db, kept).await?;
         batch.reorg = Some(reorg(explorer.id(), from, position));
         changed.extend(all_wanted().into_iter().map(|it| (it, None)));
     }
-    let (blocks, actions) = next_rows(db, kept).await?;
+    let (blocks, actions) = next_rows(db, &explorer.lineage.columns, kept).await?;
     let mut particulars = Particulars::read(db, &actions).await?;
     let mut by_block = BTreeMap::<_, Vec<_>>::new();
     (actions.iter()).for_each(|row| by_block.entry(row[1].int()).or_default().push(row));
@@ -126,7 +125,11 @@ fn reorg(chain: ChainId, from: Position, kept: Position) -> Event {
 }
 
 /// Whole blocks, each its count of transactions and then its point's columns, and their actions.
-async fn next_rows(db: &mut Connection, after: Option<Point>) -> Outcome<(Vec<Row>, Vec<Row>)> {
+async fn next_rows(
+    db: &mut Connection,
+    point: &str,
+    after: Option<Point>,
+) -> Outcome<(Vec<Row>, Vec<Row>)> {
     let first = after.map_or(0, |point| point.height + 1).into_value();
     let sql = format!(
         "SELECT block_index FROM actions WHERE block_index >= ? \
@@ -135,7 +138,7 @@ async fn next_rows(db: &mut Connection, after: Option<Point>) -> Outcome<(Vec<Ro
     let last = db.scalar(&sql, [&first]).await?.unwrap_or(u64::MAX);
     let sql = format!(
         "SELECT (SELECT COUNT(*) FROM transactions WHERE block_index = b.block_index), \
-         {POINT_COLUMNS} FROM blocks b WHERE b.block_index BETWEEN ? AND ? \
+         {point} FROM blocks b WHERE b.block_index BETWEEN ? AND ? \
          ORDER BY b.block_index LIMIT {BATCH_BLOCKS}"
     );
     let blocks = db.fetch(&sql, [&first, &last.into_value()]).await?;

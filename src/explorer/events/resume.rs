@@ -5,7 +5,6 @@ use std::net::IpAddr;
 use super::blocks::{END, end_of};
 use super::{Batch, Event, Place, Position};
 use crate::explorer::cells::parse_index;
-use crate::explorer::lineage::Lineage;
 use crate::explorer::{Outcome, Point, Reading};
 use crate::storage::registry::Cell;
 
@@ -85,7 +84,7 @@ pub async fn start(
             0,
         ),
         Since::Event(point, place) => {
-            if Lineage::survivor(&explorer.lineage, db, Some(point)).await? != Some(point) {
+            if explorer.lineage.survivor(db, Some(point)).await? != Some(point) {
                 let (point, last_action) = (Some(point), 0);
                 return Ok((Position { point, last_action }, Floor::default()));
             }
@@ -94,7 +93,7 @@ pub async fn start(
         Since::Action(index) => {
             // An index names no branch, but where the client's address last left off does.
             if let Some(left) = explorer.audience.departure(client, index)
-                && let Ok(kept) = Lineage::survivor(&explorer.lineage, db, left.point).await
+                && let Ok(kept) = explorer.lineage.survivor(db, left.point).await
                 && kept != left.point
                 && end_of(db, kept).await?.last_action < index
             {
@@ -109,7 +108,11 @@ pub async fn start(
             }
         }
     };
-    let mut blocks = Point::down_from(db, place.0, 2).await?.into_iter();
+    let mut blocks = explorer
+        .lineage
+        .down_from(db, place.0, 2)
+        .await?
+        .into_iter();
     let floor = Floor {
         place: Some(place),
         action,

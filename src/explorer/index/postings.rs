@@ -97,16 +97,21 @@ impl Postings {
         self.counts.get(&height.try_into().ok()?).copied()
     }
 
-    /// Goes back to the end of a block before `kept`: rows after that one's may have been booked
-    /// later, under an old action. On MariaDB a block that is applied again gets new row ids.
-    async fn rewind(&mut self, db: &mut Connection, kept: Option<u64>) -> Result<(), StoreError> {
+    /// On MariaDB a block that is applied again gets new row ids.
+    async fn is_stored(&self, db: &mut Connection, mark: Mark) -> Result<bool, StoreError> {
         let (table, id) = (self.source.table, db.dialect().row_id());
         let sql = format!("SELECT action_index FROM {table} WHERE {id} = ?");
+        Ok(db.scalar(&sql, [&mark.row.into_value()]).await? == Some(mark.row_action))
+    }
+
+    /// Goes back to the end of a block before `kept`: rows after that one's may have been booked
+    /// later, under an old action.
+    async fn rewind(&mut self, db: &mut Connection, kept: Option<u64>) -> Result<(), StoreError> {
         self.marks.push(self.now);
         (self.marks).retain(|mark| Some(u64::from(mark.height)) <= kept);
         self.marks.pop();
         while let Some(mark) = self.marks.pop() {
-            if db.scalar(&sql, [&mark.row.into_value()]).await? == Some(mark.row_action) {
+            if self.is_stored(db, mark).await? {
                 self.now = mark;
                 self.counts.split_off(&(mark.height + 1));
                 for rows in self.facets.iter_mut().flat_map(HashMap::values_mut) {
@@ -162,8 +167,10 @@ impl Index for Postings {
         step: Step,
         _: Option<Point>,
     ) -> Result<(), StoreError> {
-        if let Step::Rewound(kept) = step {
-            self.rewind(db, kept).await?;
+        match step {
+            Step::Onward if self.now.rows == 0 || self.is_stored(db, self.now).await? => {}
+            Step::Onward => self.rewind(db, Some(self.now.height.into())).await?,
+            Step::Rewound(kept) => self.rewind(db, kept).await?,
         }
         let source = self.source;
         let mut columns = IndexSet::from(["m.action_index", "a.block_index", "a.tx_index"]);
