@@ -10,6 +10,24 @@ import { count, counted, definitions, duration, nameOf, pill } from "./parts.js"
 /** @type {Record<string, [name: string, letter: string]>} */
 const COINS = { BTC: ["Bitcoin", "B"], LTC: ["Litecoin", "Ł"], DOGE: ["Dogecoin", "Ð"] };
 const RECENT_BARS = 24;
+const GRACE_SECONDS = 4;
+
+/** @type {Map<string, number>} */
+const behindSince = new Map();
+
+/**
+ * Every new block puts a tree behind for a moment. Counts it as ready meanwhile, so nothing flickers.
+ * @param {Status} status
+ */
+export function steady({ trees, chains, time }) {
+  for (const tree of trees) {
+    const name = nameOf(tree);
+    if (tree.ready) behindSince.delete(name);
+    else if (!behindSince.has(name)) behindSince.set(name, time);
+    const isFar = chains.some((chain) => nameOf(chain) === name && (chain.lag_blocks ?? Infinity) > 1);
+    tree.ready ||= !isFar && time - (behindSince.get(name) ?? time) < GRACE_SECONDS;
+  }
+}
 
 /**
  * @param {Tree[]} trees
@@ -47,7 +65,7 @@ function card(chain, trees, recent, secondsPerBar) {
   const [name, letter] = COINS[chain.chain] ?? [chain.chain, ""];
   const [tone, state] = condition(trees, "At the tip");
   const [lag, total] = [chain.lag_blocks ?? 0, Math.max((chain.target_height ?? 0) - chain.first_block, 1)];
-  const done = chain.ready ? 1 : Math.max((chain.height ?? 0) - chain.first_block, 0) / total;
+  const done = tone === "good" ? 1 : Math.max((chain.height ?? 0) - chain.first_block, 0) / total;
   const rate = recent.reduce((sum, bar) => sum + bar.blocks, 0) / (recent.length * secondsPerBar);
   const left = !tone && rate > 0 && lag > 1 ? `, ${duration(lag / rate)} left` : "";
   const caption = lag > 1 ? `Block, of ${count(chain.target_height)}${left}` : "Block";

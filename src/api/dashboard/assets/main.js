@@ -1,7 +1,7 @@
 // Polls the node while the page is visible, and hands each reply to its panels.
 
 import { readActivity, showActivity } from "./activity.js";
-import { condition, showChains } from "./chains.js";
+import { condition, showChains, steady } from "./chains.js";
 import { showCharts } from "./charts.js";
 import { element, find, onClick, show } from "./dom.js";
 import { refreshNetwork, showPeers } from "./network.js";
@@ -55,6 +55,7 @@ async function refreshStatus() {
   document.body.classList.toggle("stale", !replies);
   if (!replies) return;
   const [status, throughput] = /** @type {[Status, Throughput]} */ (replies);
+  steady(status);
   const isFirst = !latest;
   latest = { status, throughput };
   draw(status, throughput);

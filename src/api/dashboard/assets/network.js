@@ -14,7 +14,7 @@ export function showPeers({ chains }) {
     ["Role", "", (peer) => peer.kind],
     ["Peer", "wide.mono", (peer) => element("bdi", { title: peer.name }, peer.name)],
     ["Block", "right.optional", (peer) => count(peer.height)],
-    ["Fault", "", ({ fault }) => element(`span.verdict.toned.${fault ? "warn" : ""}`, { title: fault }, fault ?? "none")],
+    ["Fault", "", ({ fault }) => element(`span.verdict.toned.${fault ? "warn" : ""}`, { title: fault }, fault ?? "none known")],
   ], "None."));
 }
 

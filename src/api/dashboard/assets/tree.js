@@ -9,16 +9,19 @@ import { ago, count, counted, nameOf } from "./parts.js";
 const TONES = { running: "good", starting: "", waiting: "warn", restarting: "warn", halted: "bad" };
 
 /** @param {Status} status */
-export function showTree({ trees, time }) {
+export function showTree({ trees, chains, time }) {
   const actors = trees.flatMap((tree) => tree.actors);
   const running = actors.filter((actor) => actor.state === "running").length;
   const restarts = actors.reduce((sum, actor) => sum + actor.restarts, 0);
   show("tree-count", `${running} of ${counted(actors.length, "actor")} running, ${counted(restarts, "restart")}`);
-  const ordered = [...trees].sort((a, b) => Number(b.chain === "node") - Number(a.chain === "node"));
+  // A coin's tree fills a column, and the short ones share the first.
+  const coins = trees.filter((tree) => chains.some((chain) => nameOf(chain) === nameOf(tree)));
+  const columns = [trees.filter((tree) => !coins.includes(tree)), ...coins.map((tree) => [tree])];
+  const drawn = columns.map((column) => column.length > 0 && element("div", {}, ...column.map((tree) => branch(tree, time))));
   show(
     "tree",
     element("div.root", {}, joint(trees), "node", element("span.muted", {}, "root supervisor")),
-    element("ul.branches", {}, ...ordered.map((tree) => branch(tree, time))),
+    element("div.branches", {}, ...drawn),
   );
 }
 
@@ -34,7 +37,7 @@ function joint(trees) {
 function branch(tree, now) {
   const [name, remark] = tree.chain === "node" ? ["Shared", "all chains"] : [tree.chain, tree.network];
   return element(
-    "li.branch",
+    "div.branch",
     { "data-key": nameOf(tree) },
     element("h3", {}, joint([tree]), name, element("span.muted", {}, remark)),
     element("ul", {}, ...tree.actors.map((actor) => leaf(actor, now))),
