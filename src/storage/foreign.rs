@@ -33,7 +33,10 @@ impl Foreign {
         connection
             .script("SET SESSION TRANSACTION READ ONLY")
             .await?;
-        Ok(connection)
+        Ok(match connection {
+            Connection::MariaDb(connection) => Connection::Foreign(connection),
+            other => other,
+        })
     }
 }
 

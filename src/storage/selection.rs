@@ -6,7 +6,7 @@ use roaring::RoaringTreemap;
 
 use super::StoreError;
 use super::catalogue::Stored;
-use super::registry::{Cell, Column, Kind, Row, Value};
+use super::registry::{Cell, Column, Kind, Row, Scope, Value};
 use super::sql::{Connection, Dialect};
 use crate::limits::{PAGE_BYTES, PAGE_ROWS, STATEMENT_ROWS, WIDE_PAGE_ROWS};
 
@@ -82,6 +82,13 @@ impl Selection {
         if self.is_exhausted {
             return Ok(false);
         }
+        if let (Scope::Appended(column), true) = (self.stored.table.scope, connection.is_foreign())
+        {
+            return self
+                .next_groups(connection, column, visit)
+                .await
+                .map(|()| true);
+        }
         let order = self.order(connection.dialect());
         let mut selected = Vec::from_iter(self.columns.iter().map(|it| it.expression()));
         let mut place = |name: &&str| {
@@ -116,9 +123,40 @@ impl Selection {
         connection.for_each(&sql, &parameters, take).await?;
 
         let is_full = rows == limit || bytes >= PAGE_BYTES;
-        self.cursor = is_full.then(|| places.iter().map(|it| last[*it].clone()).collect());
+        self.end_page(is_full.then(|| places.iter().map(|it| last[*it].clone()).collect()));
+        Ok(true)
+    }
+
+    /// A table with no key at all can only be cut where its `column` changes.
+    async fn next_groups(
+        &mut self,
+        connection: &mut Connection,
+        column: &'static str,
+        mut visit: impl FnMut(&[Value]),
+    ) -> Result<(), StoreError> {
+        let (conditions, mut parameters) = self.conditions(&[column]);
+        let rows = format!("FROM `{}` t WHERE {conditions}", self.stored.table.name);
+        let sql = format!(
+            "SELECT t.{column} {rows} ORDER BY t.{column} LIMIT 1 OFFSET {}",
+            self.page_rows()
+        );
+        let last: Option<u64> = connection.scalar(&sql, &parameters).await?;
+        parameters.push(last.unwrap_or(u64::MAX).into_value());
+        let selected = Vec::from_iter(self.columns.iter().map(|it| it.expression())).join(", ");
+        let sql = format!("SELECT {selected} {rows} AND t.{column} <= ? ORDER BY t.{column}");
+        let take = |row: Row| {
+            visit(&row);
+            Ok(())
+        };
+        connection.for_each(&sql, &parameters, take).await?;
+        self.end_page(last.map(|it| vec![it.into_value()]));
+        Ok(())
+    }
+
+    /// There is a `cursor` if the page was full.
+    fn end_page(&mut self, cursor: Option<Row>) {
         self.is_exhausted = match &mut self.range {
-            _ if is_full => false,
+            _ if cursor.is_some() => false,
             Range::Among(_, ids) => {
                 let last_read = ids.select(STATEMENT_ROWS as u64 - 1);
                 ids.remove_range(..=last_read.unwrap_or(u64::MAX));
@@ -126,7 +164,7 @@ impl Selection {
             }
             Range::All | Range::From(..) => true,
         };
-        Ok(true)
+        self.cursor = cursor;
     }
 
     pub async fn for_each(

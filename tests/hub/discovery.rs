@@ -74,9 +74,21 @@ async fn a_discovered_database_is_served_with_its_blocks_and_reorgs() {
 
     let chain = DevChain::start().await.unwrap();
     let mut miner = Miner::new(&chain, 2);
-    let origin = Site::following(Backend::MariaDb, &chain);
+    let mut origin = Site::following(Backend::MariaDb, &chain);
+    origin.config.bridges = None;
+    // As in the reference's schema, these have no key at all.
+    let ledger = origin.store(Database::Indexer);
+    ledger.migrate().await.unwrap();
+    for table in ["credits", "debits", "sends", "escrows", "mappings_actions"] {
+        rows(
+            &ledger,
+            &format!("ALTER TABLE {table} DROP COLUMN node_row"),
+        )
+        .await;
+    }
     let node = origin.start().await;
-    reaches(&node, miner.mine(8, 4)).await;
+    // Enough for several pages of a snapshot.
+    reaches(&node, miner.mine(8, 200)).await;
     let (hub, url) = (
         Hub::start(Backend::Sqlite).await,
         url::Url::parse(&crate::support::site::mariadb_url()).unwrap(),

@@ -27,13 +27,15 @@ const CACHED_STATEMENTS: usize = 256;
 pub enum Connection {
     Sqlite(SqliteConnection),
     MariaDb(MySqlConnection),
+    /// To another program's database, which has neither the node's tables nor its hidden keys.
+    Foreign(MySqlConnection),
 }
 
 macro_rules! on_either {
     ($self:ident, $connection:ident => $body:expr) => {
         match $self {
             Connection::Sqlite($connection) => $body,
-            Connection::MariaDb($connection) => $body,
+            Connection::MariaDb($connection) | Connection::Foreign($connection) => $body,
         }
     };
 }
@@ -69,10 +71,14 @@ impl Connection {
         Ok(connection)
     }
 
+    pub fn is_foreign(&self) -> bool {
+        matches!(self, Self::Foreign(_))
+    }
+
     pub fn dialect(&self) -> Dialect {
         match self {
             Self::Sqlite(_) => Dialect::Sqlite,
-            Self::MariaDb(_) => Dialect::MariaDb,
+            Self::MariaDb(_) | Self::Foreign(_) => Dialect::MariaDb,
         }
     }
 

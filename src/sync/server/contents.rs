@@ -141,7 +141,7 @@ impl Range<'_> {
         Ok(match stored.table.name {
             "pubkeys" => {
                 let mut ids = self.ids(&changes::key_holders()).await?;
-                if self.database == Database::Decoder {
+                if self.database == Database::Decoder && !self.connection.is_foreign() {
                     ids |= self.ids(&changes::rejected_key_holders()).await?;
                 }
                 Selection::among(stored, "address_id", ids)

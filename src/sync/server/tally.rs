@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::{Header, is_paged};
 use crate::limits::REMEMBERED_COUNTS;
 use crate::storage::catalogue::{Stored, Travel};
-use crate::storage::registry::{Cell, Value};
-use crate::storage::sql::Dialect;
+use crate::storage::registry::{Cell, Scope, Value};
+use crate::storage::sql::Connection;
 use crate::storage::{Database, Reader, StoreError};
 
 pub type Counts = BTreeMap<&'static str, u64>;
@@ -73,7 +73,7 @@ async fn count_from(
     let connection = reader.connection();
     let (mut tables, mut queries) = (Vec::new(), Vec::new());
     for (place, stored) in streamed.iter().enumerate() {
-        let column = rising_column(database, stored, connection.dialect());
+        let column = rising_column(database, stored, connection);
         tables.push(column.and(base).map_or((0, -1), |base| base.tables[place]));
         let (table, column) = (stored.table.name, column.unwrap_or("0"));
         queries.push(format!(
@@ -94,17 +94,21 @@ async fn count_from(
 }
 
 /// A column that is higher in every new row. `None` if rows also come or go elsewhere.
-fn rising_column(database: Database, stored: &Stored, dialect: Dialect) -> Option<&'static str> {
+fn rising_column(
+    database: Database,
+    stored: &Stored,
+    connection: &Connection,
+) -> Option<&'static str> {
     match (database, stored.table.name) {
         (Database::Decoder, "pubkeys") => Some("id"),
         (Database::Decoder, "dispensers") | (_, "mappings_files" | "validator_rewards") => None,
-        _ => Some(
-            stored
-                .table
-                .key_columns()
-                .first()
-                .unwrap_or(&dialect.row_id()),
-        ),
+        // A stake's return is credited under the old action.
+        (_, "credits") if connection.is_foreign() => None,
+        _ => match stored.table.scope {
+            Scope::Keyed(columns) => Some(columns[0]),
+            Scope::Appended(column) if connection.is_foreign() => Some(column),
+            _ => Some(connection.dialect().row_id()),
+        },
     }
 }
 
