@@ -63,8 +63,15 @@ impl Catalog {
     }
 
     pub fn load_vaults(&mut self, file: &Path) -> anyhow::Result<()> {
-        self.vaults
-            .extend(parsed(file, VAULTS_FILE_BYTES, Vault::parse_all)?);
+        for mut vault in parsed(file, VAULTS_FILE_BYTES, Vault::parse_all)? {
+            // THORChain's own lists name a chain as its memos do.
+            vault.chain = self
+                .memo_chains
+                .get(&vault.chain)
+                .cloned()
+                .unwrap_or(vault.chain);
+            self.vaults.push(vault);
+        }
         Ok(())
     }
 }

@@ -8,13 +8,13 @@ use alloy_primitives::{Address, B256, Bytes, U256, address};
 use alloy_sol_types::{SolCall, SolValue, sol};
 use serde_json::{Value, json};
 use xchaind::bridge::transaction::hex;
-use xchaind::cli::bridge_traffic::shipped;
+use xchaind::cli::bridge_traffic::{ether_price, shipped};
 
 use crate::desk::{BOB, brief};
-use crate::engines::Message;
 use crate::stage::{Stage, change, evm_section};
 use crate::support::site::Backend;
 use crate::support::{data, eventually, http};
+use crate::wormhole::Message;
 
 /// Anvil's first account, which it signs for.
 const USER: Address = address!("f39fd6e51aad88f6f4ce6ab8827279cfffb92266");
@@ -361,4 +361,43 @@ async fn a_trace_reaches_an_engine() {
         .shows(fields, &[format!("wormhole {} 4.5", hex(BOB))])
         .await;
     untraced.shows(fields, &["wormhole null null"]).await;
+}
+
+/// The deposits leave no log, so they also show that whole blocks are read.
+#[tokio::test(flavor = "multi_thread")]
+async fn a_feed_is_asked_for_its_last_answer_and_then_followed_at_its_aggregator() {
+    let (now, contracts) = (crate::desk::NOW, shipped("ethereum"));
+    let ethereum = Anvil::start("ethereum", 1, now as u32).await;
+    // Both `aggregator()` and `latestRoundData()` can read this answer, which the code copies out.
+    let aggregator = Address::with_last_byte(0x99);
+    let round = (
+        aggregator,
+        200_000_000_000_u64,
+        now - 60,
+        now - 60,
+        aggregator,
+    )
+        .abi_encode();
+    let proxy = format!("0x60a0600a5f3960a05ff3{}", data::to_hex(round));
+    let update = ether_price(300_000, now).logs.remove(0);
+    let topics = String::from_iter(
+        update
+            .topics
+            .iter()
+            .rev()
+            .map(|topic| format!("7f{topic:x}")),
+    );
+    let emitter = format!("0x7f{}5f52{topics}60205fa300", data::to_hex(update.data));
+    ethereum.call(
+        "anvil_setCode",
+        json!([contracts.chainlink["ETH"].proxy, proxy]),
+    );
+    ethereum.call("anvil_setCode", json!([aggregator, emitter]));
+    let stage = Stage::start(Backend::Sqlite, &ethereum.section("ethereum")).await;
+    ethereum
+        .send(contracts.gaszip.unwrap().account, SENT, vec![1, 0, 54])
+        .await;
+    stage.shows("protocol usd_value", &["gaszip 2"]).await;
+    ethereum.send(aggregator, 0, Vec::new()).await;
+    stage.shows("protocol usd_value", &["gaszip 3"]).await;
 }

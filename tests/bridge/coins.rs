@@ -22,7 +22,7 @@ pub async fn beside(chain: &str, vault: &str) -> (DevEvm, NamedTempFile, String)
         json!({ "protocol": "thorchain", "chain": chain, "address": address }).to_string()
     };
     let vaults = file(
-        &[(chain, vault), ("ethereum", &hex(EVM_VAULT))]
+        &[(chain, vault), ("ETH", &hex(EVM_VAULT))]
             .map(line)
             .join("\n"),
     );

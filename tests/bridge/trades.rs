@@ -159,6 +159,10 @@ async fn a_match_is_two_transfers_from_the_hub_to_both_settlements(backend: Back
     let matched = Federation::default().matched(legs, 2, NOW + 600);
     publish_match(&stage, 2, &matched).await;
     stage.shows("key", &[&matched.row.match_id; 2]).await;
+    // The row came past the hub's own log, so only a new validator reads it.
+    for chain in ["DOGE/regtest", "LTC/regtest"] {
+        stage.kill(chain, "action-validator").await;
+    }
     let mut subscriber = stage.subscribe("").await;
     alice.chain.mine_at(NOW + 600, &[]);
     stage

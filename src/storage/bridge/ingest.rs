@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::evidence::evidence_record;
 use super::tables::{BlockRow, EvidenceRow, FeedRow, LegRow, QueueRow, VaultRow};
 use super::{Session, column, parse, record, select, text, without_0x};
-use crate::bridge::transaction::Body;
 use crate::bridge::vaults::Vault;
 use crate::bridge::{Findings, Group, Leg, Transaction};
-use crate::limits::bridge::{EVIDENCE_BYTES, KEPT_BLOCKS, ROUND_GROUPS};
+use crate::limits::bridge::{KEPT_BLOCKS, ROUND_GROUPS};
 use crate::storage::StoreError;
 use crate::storage::registry::Cell;
 
@@ -271,29 +271,4 @@ impl LegRow {
             record: record(leg),
         }
     }
-}
-
-/// A transaction that is too large loses its input and its traces, then all but its legs' logs.
-fn evidence_record(mut transaction: Transaction, legs: &[Leg]) -> String {
-    for cut in 0.. {
-        let whole = record(&transaction);
-        match &mut transaction.body {
-            _ if whole.len() <= EVIDENCE_BYTES || cut > 2 => return whole,
-            Body::Evm(evm) if cut == 0 => (evm.call.input, evm.traces) = Default::default(),
-            Body::Evm(evm) if cut == 1 => {
-                let ours = legs.iter().filter(|leg| leg.tx == transaction.hash);
-                let ours = foldhash::HashSet::from_iter(ours.filter_map(|leg| leg.log_index));
-                evm.logs.retain(|log| ours.contains(&log.index));
-            }
-            Body::Evm(evm) => evm.logs.clear(),
-            Body::Coin(coin) if cut == 0 => coin.raw = None,
-            Body::Coin(coin) => {
-                coin.inputs.truncate(1);
-                coin.outputs
-                    .retain(|output| cut == 1 && output.address.is_some());
-            }
-            Body::Settlement(_) => return whole,
-        }
-    }
-    unreachable!("the last cut returns")
 }

@@ -3,6 +3,7 @@
 //! Their transactions take turns, and each reads all that it depends on after it has begun. So none
 //! needs an epoch: stale work is what does not extend its feed's cursor.
 
+mod evidence;
 mod ingest;
 mod query;
 mod round;
@@ -10,19 +11,20 @@ mod searches;
 pub mod tables;
 mod trades;
 mod valuation;
+mod volume;
 
 use std::sync::Arc;
 
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
+pub use self::evidence::evidence_of;
 pub use self::ingest::{Batch, Mark};
-pub use self::query::{
-    Listed, Position, Query, Volume, changes_after, evidence_of, feeds, kept_changes,
-};
+pub use self::query::{Listed, Position, Query, changes_after, feeds, kept_changes};
 pub use self::round::Round;
 pub use self::searches::Wanted;
 pub use self::trades::{open_trades, settlements};
 pub use self::valuation::Quotes;
+pub use self::volume::Volume;
 use super::registry::{Cell, Row, TableRow, Value};
 use super::sql::{Connection, Tuples};
 use super::{Engine, Place, StoreError};

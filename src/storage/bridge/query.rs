@@ -1,18 +1,14 @@
 //! Reads of the Bridge DB, for the API and for a replay.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
 use alloy_primitives::B128;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
-use super::tables::{ChangeRow, EvidenceRow, FeedRow};
-use super::{cell, load_groups, parse, select, text, without_0x};
+use super::tables::{ChangeRow, FeedRow};
+use super::{cell, select, text, without_0x};
 use crate::bridge::leg::id_text;
-use crate::protocol::Amount;
 use crate::storage::StoreError;
 use crate::storage::registry::{Cell, Value};
 use crate::storage::sql::Connection;
@@ -51,38 +47,6 @@ pub struct Listed {
     pub record: String,
 }
 
-/// What was sent on one route, in one token.
-#[derive(Debug, Default, Serialize)]
-pub struct Volume {
-    #[serde(flatten)]
-    pub route: Route,
-    pub transfers: u64,
-    #[serde(serialize_with = "decimal")]
-    pub amount: Option<Amount>,
-    #[serde(serialize_with = "decimal")]
-    pub scaled: Option<Amount>,
-    /// Of the `priced` transfers.
-    #[serde(serialize_with = "decimal")]
-    pub usd_value: Option<Amount>,
-    pub priced: u64,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Route {
-    protocol: String,
-    source_chain: Option<String>,
-    destination_chain: Option<String>,
-    source_token: Option<String>,
-    source_symbol: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Sums<'a> {
-    source_amount: Option<&'a str>,
-    source_scaled: Option<&'a str>,
-    usd_value: Option<&'a str>,
-}
-
 impl Query {
     pub async fn page(
         &self,
@@ -111,47 +75,8 @@ impl Query {
         Ok(page)
     }
 
-    /// `None` if there are more transfers than `most`.
-    pub async fn volume(
-        &self,
-        connection: &mut Connection,
-        most: u64,
-    ) -> Result<Option<Vec<Volume>>, StoreError> {
-        let mut count = 0;
-        for (condition, parameters) in self.conditions() {
-            let sql = format!(
-                "SELECT COUNT(*) FROM (SELECT 1 FROM transfers WHERE {condition} LIMIT {}) AS found",
-                most + 1
-            );
-            count += connection
-                .scalar::<u64>(&sql, &parameters)
-                .await?
-                .unwrap_or(0);
-        }
-        if count > most {
-            return Ok(None);
-        }
-        let mut volumes: BTreeMap<Route, Volume> = BTreeMap::new();
-        for (condition, parameters) in self.conditions() {
-            let sql = format!("SELECT record FROM transfers WHERE {condition} AND is_volume = 1");
-            let add = |row: Vec<Value>| {
-                let record: String = cell(&mut row.into_iter())?;
-                volumes
-                    .entry(parse(&record)?)
-                    .or_default()
-                    .add(parse(&record)?);
-                Ok(())
-            };
-            connection.for_each(&sql, &parameters, add).await?;
-        }
-        let volumes = volumes
-            .into_iter()
-            .map(|(route, it)| Volume { route, ..it });
-        Ok(Some(volumes.collect()))
-    }
-
     /// Conditions that no row meets two of, each of which can walk one index in the list's order.
-    fn conditions(&self) -> Vec<(String, Vec<Value>)> {
+    pub(super) fn conditions(&self) -> Vec<(String, Vec<Value>)> {
         let given = |term: &Option<String>| term.as_deref().map(text);
         // The most selective first.
         let terms: [(&[&str], _); 8] = [
@@ -213,30 +138,6 @@ impl Query {
     }
 }
 
-impl Volume {
-    fn add(&mut self, sums: Sums) {
-        self.transfers += 1;
-        self.priced += u64::from(sums.usd_value.is_some());
-        let totals = [&mut self.amount, &mut self.scaled, &mut self.usd_value];
-        for (total, part) in
-            totals
-                .into_iter()
-                .zip([sums.source_amount, sums.source_scaled, sums.usd_value])
-        {
-            if let Some(part) = part.and_then(Amount::parse) {
-                *total.get_or_insert_default() += &part;
-            }
-        }
-    }
-}
-
-fn decimal<S: serde::Serializer>(
-    amount: &Option<Amount>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    amount.as_ref().map(Amount::to_string).serialize(serializer)
-}
-
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-{}", self.time, id_text(self.id))
@@ -257,42 +158,6 @@ impl FromStr for Position {
 
 pub async fn feeds(connection: &mut Connection) -> Result<Vec<FeedRow>, StoreError> {
     select(connection, "ORDER BY name", &[]).await
-}
-
-/// A transfer's legs and links, and the transactions that they came from, as they were recorded.
-pub async fn evidence_of(
-    connection: &mut Connection,
-    id: B128,
-) -> Result<Option<(Vec<serde_json::Value>, Vec<Box<RawValue>>)>, StoreError> {
-    let sql = "SELECT group_id FROM transfers WHERE id = ?";
-    let Some(group) = connection.scalar(sql, [&id.into_value()]).await? else {
-        return Ok(None);
-    };
-    let (_, groups) = load_groups(connection, &[group]).await?;
-    let Some(pair) = groups.pairs(group).into_iter().find(|pair| pair.id == id) else {
-        return Ok(None);
-    };
-    let legs = Vec::from_iter(
-        pair.source
-            .into_iter()
-            .chain(pair.links)
-            .chain(pair.destination),
-    );
-    let mut places = Vec::from_iter(
-        legs.iter()
-            .map(|leg| [text(&without_0x(&leg.tx)), text(&leg.feed())]),
-    );
-    places.dedup();
-    let mut transactions = Vec::new();
-    for place in places {
-        for row in select::<EvidenceRow>(connection, "WHERE tx = ? AND feed = ?", &place).await? {
-            transactions.push(parse(&row.record)?);
-        }
-    }
-    Ok(Some((
-        legs.iter().map(|leg| leg.published()).collect(),
-        transactions,
-    )))
 }
 
 /// The sequence numbers of the changes that are kept. They start at 1.
