@@ -125,7 +125,8 @@ fn row(number: u64) -> Row {
 async fn look_up(place: &Place, rounds: u64) {
     let mut oracle = Oracle::open(place, DevChain::CHAIN, false).await.unwrap();
     oracle.begin().await.unwrap();
-    let questions: [(&str, fn(String, u64) -> Question); 3] = [
+    type Ask = fn(String, u64) -> Question;
+    let questions: [(&str, Ask); 3] = [
         ("by height", |pair, height| Question::PriceAtHeight {
             pair,
             height,

@@ -7,7 +7,7 @@ use warp::http::{HeaderMap, StatusCode};
 use warp::reply::Response;
 
 use super::limiter::{Held, Holdings, Rate, Usage, Windows};
-use super::reply::{Refusal, set_header};
+use super::reply::{Answer, Refusal, set_header};
 use super::token::is_bearer_of;
 use crate::config::ApiSettings;
 use crate::limits::{
@@ -102,6 +102,26 @@ impl Gate {
         }
     }
 
+    /// What every public listener does around a request. It is counted first, so that guessing a key
+    /// is limited too, and `answer` may count it against a further allowance.
+    pub async fn guard(
+        &self,
+        client: Client,
+        answer: impl AsyncFnOnce(&mut Option<Usage>) -> Answer,
+    ) -> Response {
+        let mut usage = None;
+        let answer = match self.spend(client, Allowance::Any, &mut usage) {
+            Ok(()) => answer(&mut usage).await,
+            Err(refusal) => Err(refusal),
+        };
+        let mut response = answer.unwrap_or_else(Response::from);
+        set_header(&mut response, "x-content-type-options", "nosniff");
+        if let Some(usage) = usage {
+            show_usage(&mut response, usage);
+        }
+        response
+    }
+
     /// Counts a request. `shown` becomes what the reply's headers say.
     pub fn spend(
         &self,
@@ -164,7 +184,7 @@ pub fn unauthorised() -> Refusal {
     Refusal::new(StatusCode::UNAUTHORIZED, "Unauthorized")
 }
 
-pub fn show_usage(response: &mut Response, usage: Usage) {
+fn show_usage(response: &mut Response, usage: Usage) {
     let Rate { requests, window } = usage.rate;
     let policy = format!("{requests};w={}", window.as_secs());
     set_header(response, "ratelimit-policy", policy);

@@ -15,9 +15,9 @@ use warp::path::Tail;
 use warp::reply::Response;
 
 use super::explorer::{self, ReadApi};
-use super::gate::{Allowance, Client, Gate, show_usage};
+use super::gate::{Allowance, Client, Gate};
 use super::limiter::Usage;
-use super::reply::{Answer, Refusal, set_header};
+use super::reply::{Answer, Refusal};
 use super::server::Peer;
 use super::status::Catalog;
 use super::{
@@ -56,18 +56,14 @@ pub struct Place<'a> {
 pub fn routes(api: Arc<Api>) -> BoxedFilter<(Response,)> {
     let gate = api.clone();
     let request = Request::filter(move |peer, headers| gate.gate.client(peer, headers));
-    let respond = move |request, path: Tail, body| {
+    let respond = move |request: Request, path: Tail, body| {
         let api = api.clone();
         async move {
-            let mut usage = None;
-            let answer = api.answer(request, path.as_str(), body, &mut usage).await;
-            let mut response = answer.unwrap_or_else(Response::from);
-            set_header(&mut response, "x-content-type-options", "nosniff");
-            if explorer::claims(path.as_str()) {
+            let (client, path) = (request.client, path.as_str());
+            let answer = async |usage: &mut _| api.answer(request, path, body, usage).await;
+            let mut response = api.gate.guard(client, answer).await;
+            if explorer::claims(path) {
                 explorer::allow_any_origin(&mut response);
-            }
-            if let Some(usage) = usage {
-                show_usage(&mut response, usage);
             }
             response
         }
@@ -91,8 +87,6 @@ impl Api {
         body: impl Stream<Item = Result<impl Buf, warp::Error>>,
         usage: &mut Option<Usage>,
     ) -> Answer {
-        // Counted first, so that guessing the key is limited too.
-        self.gate.spend(request.client, Allowance::Any, usage)?;
         let segments = Vec::from_iter(path.trim_end_matches('/').split('/'));
         if explorer::claims(path) {
             return self.explorer.serve(&segments, request, &self.gate).await;

@@ -23,7 +23,7 @@ async fn staked_btc() -> Coins {
     btc.mine(T0 - 100, &["ISSUE|0|XCHAIN|100000000|100000|8"]);
     let stake = |it: u8| {
         [
-            format!("MINT|0|XCHAIN|5000"),
+            "MINT|0|XCHAIN|5000".into(),
             format!("STAKE|1|5000|{}", signer(it).pubkey()),
         ]
         .map(|text| DevTransaction::action(it.into(), text))

@@ -12,11 +12,10 @@ use tokio_util::task::AbortOnDropHandle;
 use warp::Filter;
 use warp::http::{Method, StatusCode};
 use warp::path::Tail;
-use warp::reply::Response;
 
-use super::gate::{Allowance, Gate, show_usage};
+use super::gate::Gate;
 use super::public::{Request, no_route, read_body_within};
-use super::reply::{self, Answer, Refusal, set_header};
+use super::reply::{self, Answer, Refusal};
 use super::server::Listener;
 use super::token::is_secret;
 use crate::actors::Hub;
@@ -50,20 +49,9 @@ pub async fn start(
     let respond = move |request: Request, path: Tail, body| {
         let server = served.clone();
         async move {
-            let mut usage = None;
-            let answer = match server
-                .gate
-                .spend(request.client, Allowance::Any, &mut usage)
-            {
-                Ok(()) => server.answer(request, path.as_str(), body).await,
-                Err(refusal) => Err(refusal),
-            };
-            let mut response = answer.unwrap_or_else(Response::from);
-            set_header(&mut response, "x-content-type-options", "nosniff");
-            usage
-                .into_iter()
-                .for_each(|it| show_usage(&mut response, it));
-            response
+            let client = request.client;
+            let answer = async |_: &mut _| server.answer(request, path.as_str(), body).await;
+            server.gate.guard(client, answer).await
         }
     };
     let request = Request::filter(move |peer, headers| gated.gate.client(peer, headers));

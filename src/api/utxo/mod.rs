@@ -18,11 +18,10 @@ use tokio_util::task::AbortOnDropHandle;
 use warp::Filter;
 use warp::http::{HeaderMap, Method, StatusCode};
 use warp::path::Tail;
-use warp::reply::Response;
 
-use super::gate::{Allowance, Gate, show_usage};
+use super::gate::Gate;
 use super::public::read_body;
-use super::reply::{Answer, Refusal, set_header};
+use super::reply::{Answer, Refusal};
 use super::server::{Listener, Peer};
 use crate::actors::Chain;
 use crate::chain::CoinNode;
@@ -75,17 +74,11 @@ pub async fn start(
     let respond = move |Peer(peer), method, headers: HeaderMap, path: Tail, query, body| {
         let tracker = served.clone();
         async move {
-            let (client, mut usage) = (tracker.gate.client(peer, &headers), None);
-            let answer = match tracker.gate.spend(client, Allowance::Any, &mut usage) {
-                Ok(()) => tracker.answer(method, path.as_str(), query, body).await,
-                Err(refusal) => Err(refusal),
-            };
-            let mut response = answer.unwrap_or_else(Response::from);
-            set_header(&mut response, "x-content-type-options", "nosniff");
-            if let Some(usage) = usage {
-                show_usage(&mut response, usage);
-            }
-            response
+            let answer = async |_: &mut _| tracker.answer(method, path.as_str(), query, body).await;
+            tracker
+                .gate
+                .guard(tracker.gate.client(peer, &headers), answer)
+                .await
         }
     };
     let routes = warp::ext::get()

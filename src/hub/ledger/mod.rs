@@ -20,8 +20,8 @@ pub use self::prices::price_at;
 use self::rounds::Rounds;
 use crate::chain::ChainId;
 use crate::decoder::DecodedBlock;
-use crate::ledger::Ledger;
 use crate::ledger::hub::{Answer, Due, HubData, HubUnavailable, Question};
+use crate::ledger::{Ledger, Unapplied};
 use crate::storage::changes::BlockDelta;
 use crate::storage::hub::{Completeness, Mark, Reach};
 use crate::storage::registry::indexer::readings::Reading;
@@ -131,7 +131,7 @@ impl Oracle {
             failure: None,
         };
         let applied = ledger.apply(block, &mut inquiry);
-        let halt = |error: crate::ledger::Unapplied| Undecided::Halt(error.to_string());
+        let halt = |error: Unapplied| Undecided::Halt(error.to_string());
         let mut delta = inquiry.failure.map_or(applied.map_err(halt), Err)?;
         for reading in inquiry.readings {
             delta.changes.insert(reading);

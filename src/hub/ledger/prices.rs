@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::ledger::hub::{Feed, OraclePrice, Price, Window};
 use crate::protocol::collation::general_ci_key;
 use crate::storage::StoreError;
-use crate::storage::hub::Mirrored;
+use crate::storage::hub::{Mirrored, Record};
 use crate::storage::registry::{Cell, Row, Value};
 use crate::storage::sql::{Connection, Dialect};
 
@@ -109,7 +109,7 @@ pub(super) async fn feed_in(
         Reverse(["effective_at", "action_index", "source_chain"].map(|name| it.cell(name)))
     });
     rows.dedup_by_key(|it| it.number("id"));
-    let read = |row: crate::storage::hub::Record| OraclePrice {
+    let read = |row: Record| OraclePrice {
         value: row.get("value"),
         fee: row.get("fee"),
         effective_at: row.number("effective_at"),

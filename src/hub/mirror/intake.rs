@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 
 use super::{Taken, Update};
-use crate::chain::Network;
+use crate::chain::{Coin, Network};
 use crate::hub::ledger::validator_set;
 use crate::hub::wire::Retraction;
-use crate::protocol::signing::SigningRules;
+use crate::protocol::signing::{Signature, SigningRules};
 use crate::storage::StoreError;
 use crate::storage::hub::{HubWriter, Mirrored};
 use crate::storage::registry::{Cell, Row, Value};
@@ -99,11 +99,7 @@ impl Intake {
         if !needs_quorum && own.is_some_and(|own| generation >= own) {
             return Ok(Some("for a reorg that this node has not seen"));
         }
-        if retraction
-            .source_chain
-            .parse::<crate::chain::Coin>()
-            .is_ok()
-        {
+        if retraction.source_chain.parse::<Coin>().is_ok() {
             self.generations.insert(key, generation);
         }
         Ok(None)
@@ -131,8 +127,7 @@ impl Intake {
         };
         let set = validator_set(&mut writer.connection, block).await?;
         let signatures = retraction.retraction_signatures.iter().flatten();
-        let signatures = signatures
-            .filter_map(|it| crate::protocol::signing::Signature::parse(&it.pubkey, &it.sig));
+        let signatures = signatures.filter_map(|it| Signature::parse(&it.pubkey, &it.sig));
         let text = retraction.signed_text(table);
         Ok(rules.tally(&text, &Vec::from_iter(signatures), &set).is_met)
     }

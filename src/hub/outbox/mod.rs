@@ -10,11 +10,13 @@ use bitcoin::hashes::Hash;
 use sha2::{Digest, Sha256};
 
 use super::HubLink;
-use crate::chain::{BlockRef, Coin};
+use crate::chain::Coin;
 use crate::limits::hub::PUSHES_PER_STEP;
 use crate::storage::hub::{Outbox, OutboxChange, Sent};
 use crate::storage::registry::indexer::hub::HubPush;
-use crate::storage::registry::{Cell, Value};
+use crate::storage::registry::node::StoredBlock;
+use crate::storage::registry::{Cell, TableRow, Value};
+use crate::storage::sql::rows_by_key;
 use crate::storage::{Reader, StoreError};
 
 pub use delivery::Delivered;
@@ -141,25 +143,29 @@ impl Courier {
     async fn expected(&mut self) -> Result<Vec<Sent>, StoreError> {
         let clause = "WHERE action_index >= ? ORDER BY action_index LIMIT ?";
         let bounds = [self.agreed_below, PUSHES_PER_STEP].map(Cell::into_value);
-        let (mut expected, mut block) = (Vec::new(), None::<BlockRef>);
-        for push in self.ledger.select::<HubPush>(clause, &bounds).await? {
-            if block.is_none_or(|it| it.height != push.block_index) {
-                block = self.ledger.first_block_from(push.block_index).await?;
-            }
-            expected.push(Sent {
+        let pushes: Vec<HubPush> = self.ledger.select(clause, &bounds).await?;
+        let heights = Vec::from_iter(pushes.iter().map(|it| [it.block_index.into_value()]));
+        let blocks = rows_by_key(
+            self.ledger.connection(),
+            StoredBlock::TABLE,
+            &["block_index"],
+            &heights,
+        )
+        .await?;
+        let expect = |(push, height): (&HubPush, &[Value; 1])| {
+            let block = blocks.get(&height[..]).cloned().unwrap_or_default();
+            Ok(Sent {
                 coin: self.coin.tick().into(),
                 action_index: push.action_index,
                 block_index: push.block_index,
-                digest: digest(&push),
-                block_hash: block
-                    .map(|it| it.hash.to_byte_array().into())
-                    .unwrap_or_default(),
+                digest: digest(push),
+                block_hash: StoredBlock::from_row(block)?.block_hash,
                 round: push.round,
                 attempts: 0,
                 due_at: Some(0),
-            });
-        }
-        Ok(expected)
+            })
+        };
+        pushes.iter().zip(&heights).map(expect).collect()
     }
 
     fn name(&self) -> Value {

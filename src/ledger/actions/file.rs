@@ -7,6 +7,7 @@ use crate::ledger::state::Mark;
 use crate::ledger::verdict::{Check, Halt, require};
 use crate::ledger::wire::{Fields, Layout};
 use crate::protocol::collation;
+use crate::protocol::signing::is_hex;
 use crate::storage::registry::indexer::state::FileGate;
 use crate::storage::registry::indexer::{File, GatedFile};
 
@@ -79,8 +80,7 @@ fn check(cx: &mut Context, request: &Request, fields: &Fields) -> Check {
         fields.equals("ENCRYPTION_METHOD", AES_GCM.into()),
         "ENCRYPTION_METHOD (must be 1)",
     )?;
-    let is_hash =
-        |text: &str| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_hash = |text: &str| is_hex(text, 64);
     require(
         fields.get("KEY_HASH").is_some_and(is_hash),
         "KEY_HASH (format)",

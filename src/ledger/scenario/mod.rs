@@ -14,6 +14,7 @@ use super::hashes::sha256_hex;
 use crate::chain::{BlockRef, ChainId, Coin, Network};
 use crate::decoder::{DecodedBlock, DecodedOutput, DecodedTransaction};
 use crate::protocol::Amount;
+use crate::protocol::signing::is_hex;
 
 /// What a coin block's header can hold.
 const MAX_HEADER_NUMBER: u64 = u32::MAX as u64;
@@ -144,7 +145,7 @@ impl ScenarioTransaction {
             .hash
             .as_deref()
             .map_or_else(|| sha256_hex(place.as_bytes()), str::to_lowercase);
-        if hash.len() != 64 || !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        if !is_hex(&hash, 64) {
             return Err("has a hash that is not 64 hexadecimal digits");
         }
         let short = self

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::SourceError;
+use crate::protocol::signing::is_hex;
 use crate::storage::Database;
 use crate::sync::Attested;
 
@@ -47,7 +48,7 @@ impl Head {
 }
 
 pub fn well_formed(attested: Attested) -> Result<Attested, SourceError> {
-    let is_hash = |text: &String| text.len() == 64 && text.bytes().all(|c| c.is_ascii_hexdigit());
+    let is_hash = |text: &String| is_hex(text, 64);
     let hashes = (attested.hashes.iter().chain(&attested.roots)).chain([&attested.state_hash]);
     match hashes.flatten().all(is_hash) && i64::try_from(attested.height).is_ok() {
         true => Ok(attested),
