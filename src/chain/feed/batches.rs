@@ -9,7 +9,7 @@ use super::BlockStream;
 use crate::chain::block::Block;
 use crate::chain::{BlockRef, CoinNode, NodeError};
 use crate::limits::utxo::{BATCH_DELAY, UNDO_BLOCKS};
-use crate::task::{Ahead, blocking};
+use crate::task::{Ahead, Serial};
 use crate::utxo::{Batch, BatchBuilder};
 
 /// Holds at most two batches, and stops when it is dropped.
@@ -25,6 +25,7 @@ impl BatchStream {
             undo_from: (last + 1).saturating_sub(UNDO_BLOCKS),
             ready: VecDeque::new(),
             error: None,
+            thread: Serial::start("utxo-batches"),
         };
         Self(Ahead::spawn(stream::unfold(
             gatherer,
@@ -47,6 +48,7 @@ struct Gatherer {
     ready: VecDeque<(BlockRef, Block)>,
     /// Given after the blocks that came before it, which are good.
     error: Option<NodeError>,
+    thread: Serial,
 }
 
 impl Gatherer {
@@ -63,17 +65,17 @@ impl Gatherer {
                 break;
             }
             let (mut ready, undo_from) = (std::mem::take(&mut self.ready), self.undo_from);
-            (builder, self.ready) = blocking(move || {
+            let add = move || {
                 while !builder.is_full()
                     && let Some((at, block)) = ready.pop_front()
                 {
                     builder.add(at, &block, undo_from);
                 }
                 (builder, ready)
-            })
-            .await;
+            };
+            (builder, self.ready) = self.thread.run(add).await;
         }
-        let batch = blocking(move || builder.finish()).await;
+        let batch = self.thread.run(move || builder.finish()).await;
         batch.map(Ok).or_else(|| self.error.take().map(Err))
     }
 

@@ -7,7 +7,6 @@ mod answers;
 mod keys;
 mod level;
 mod read;
-mod serial;
 mod write;
 
 use std::fmt;
@@ -18,12 +17,11 @@ use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 use tokio::sync::Semaphore;
 
 use self::level::Level;
-use self::serial::Serial;
 use super::{Engine, StoreError};
 use crate::chain::{BlockRef, ChainId, ChainParams};
 use crate::limits::utxo::READS_AT_ONCE;
 use crate::lock::{Lock, SharedLock};
-use crate::task::blocking;
+use crate::task::{Serial, blocking};
 use crate::utxo::{Batch, Pending, Progress};
 
 pub struct UtxoSet {
@@ -64,7 +62,7 @@ impl UtxoSet {
             params: ChainParams::of(chain),
             directory,
             level: RwLock::default(),
-            writes: Serial::start(),
+            writes: Serial::start("utxo-writer"),
             pending: RwLock::default(),
             progress: Mutex::default(),
             reads: Arc::new(Semaphore::new(READS_AT_ONCE)),
@@ -96,6 +94,10 @@ impl UtxoSet {
             if inputs > 0 {
                 let (chain, height) = (set.params.chain, tip.map(|tip| tip.height));
                 tracing::warn!(%chain, height, inputs, "passed over inputs that spend no known output");
+            }
+            if batch.blocks.len() > 1 {
+                // Catching up frees buffers far faster than the allocator returns them by itself.
+                mimalloc::collect(true);
             }
             let mut pending = set.pending.exclusive();
             for (txid, _) in batch.undo.iter().flat_map(|undo| &undo.transactions) {

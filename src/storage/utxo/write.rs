@@ -29,6 +29,7 @@ impl Level {
             let problem = format!("block {} does not extend the cursor", first.height);
             return Err(StoreError::Stale(problem));
         }
+        (rewrite.outputs).reserve_exact(batch.created.len() + batch.spent.len());
         let unknown = rewrite.spend(batch)?;
         rewrite.create(batch)?;
         rewrite.record_blocks(batch);
