@@ -11,6 +11,7 @@ use crate::actors::{AWAITING_HUB, ChainPlan, Node};
 use crate::config::Config;
 use crate::hub::HubPlan;
 use crate::probe::Probe;
+use crate::storage::hub::Completeness;
 use crate::storage::{Claim, Database, Store, StoreError};
 
 #[derive(clap::Args)]
@@ -62,6 +63,17 @@ impl Reindex {
             ensure!(
                 tip.is_some(),
                 "{decoder} has no blocks to rebuild the ledger from"
+            );
+        }
+        if config.hub.as_ref().is_some_and(|hub| !hub.is_built_in()) {
+            let hub = config.engine.hub();
+            hub.expect_current().await?;
+            let is_whole = Completeness::read(&mut hub.connect().await?)
+                .await?
+                .is_whole;
+            ensure!(
+                is_whole,
+                "{hub} lacks some of the hub's rows; `xchaind run` reads them"
             );
         }
         for indexer in of(Database::Indexer) {

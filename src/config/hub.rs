@@ -107,7 +107,11 @@ impl HubSection {
         };
         let network = self.network.as_ref().map(|it| *it.get_ref());
         Ok(HubPlan {
-            discovers: self.discover.unwrap_or(true) && (listen.is_some() || self.url.is_some()),
+            // A hub lists databases for other services, which is no reason to publish them itself.
+            discovers: match is_built_in {
+                true => listen.is_some() && self.discover == Some(true),
+                false => self.url.is_some() && self.discover != Some(false),
+            },
             network: network.or(is_built_in.then_some(Network::Regtest)),
             origin,
             listen,
@@ -149,7 +153,7 @@ impl HubSection {
         refuse(
             self.follow.as_ref().map(Spanned::span),
             !plan.discovers,
-            "it applies to discovered chains, which need url or listen",
+            "it applies to discovered chains, which need url, or listen with discover = true",
         )
     }
 }

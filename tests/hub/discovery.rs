@@ -90,7 +90,7 @@ async fn a_discovered_database_is_served_with_its_blocks_and_reorgs() {
     // Enough for several pages of a snapshot.
     reaches(&node, miner.mine(8, 200)).await;
     let (hub, url) = (
-        Hub::start(Backend::Sqlite).await,
+        Hub::with(Backend::Sqlite, "discover = true").await,
         url::Url::parse(&crate::support::site::mariadb_url()).unwrap(),
     );
     for database in [Database::Indexer, Database::Decoder] {

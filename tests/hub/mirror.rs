@@ -12,6 +12,7 @@ use xchaind::chain::Coin;
 
 use crate::on_each_engine;
 use crate::stage::*;
+use crate::support::process::Process;
 
 on_each_engine!(whatever_was_missed_is_repaired_and_a_wiped_mirror_is_rebuilt);
 
@@ -39,6 +40,7 @@ async fn whatever_was_missed_is_repaired_and_a_wiped_mirror_is_rebuilt(backend: 
     drop(node);
 
     site.config.engine.hub().destroy().await.unwrap();
+    Process::at(&site, "reindex").fails_with("Hub").await;
     line.set(None);
     let node = site.start().await;
     assert_eq!(

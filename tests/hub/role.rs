@@ -176,7 +176,7 @@ async fn only_ping_and_prices_need_no_key() {
 }
 
 async fn settings_are_filtered_stored_and_told_by_cursor(backend: Backend) {
-    let hub = Hub::with(backend, "discover = false").await;
+    let hub = Hub::start(backend).await;
     let update = |module: Json| {
         hub.call(
             "updateconfig",
