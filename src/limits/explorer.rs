@@ -41,4 +41,5 @@ pub const SUBSCRIPTIONS: usize = 25;
 pub const MESSAGES_PER_SECOND: u32 = 10;
 pub const MESSAGE_BYTES: usize = 1_024;
 pub const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
-pub const WRITE_BYTES: usize = 32 * 1024;
+/// What a socket gathers before it writes. In a burst, every socket holds this much.
+pub const WRITE_BYTES: usize = 12 * 1024;

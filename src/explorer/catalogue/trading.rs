@@ -167,13 +167,15 @@ fn coin_payments() -> [List; 3] {
 }
 
 /// A market's history is under its two tick ids in either order, and then an address id.
+/// It has the matches whose orders are both on this chain.
 fn with_trades(matches: List) -> List {
-    let is_valid = has_status("m.status_id", "valid");
-    let give = format!("CASE WHEN {is_valid} THEN {GIVE_TICK} END");
-    let (give, get) = (give.as_str(), "m.get_tick_id");
     let [first, second] = ["give", "get"].map(|side| {
         format!("(SELECT get_address_id FROM orders WHERE action_index = m.{side}_action_index)")
     });
+    let is_valid = has_status("m.status_id", "valid");
+    let give =
+        format!("CASE WHEN {is_valid} AND {first} > 0 AND {second} > 0 THEN {GIVE_TICK} END");
+    let (give, get) = (give.as_str(), "m.get_tick_id");
     let traders: [&[&str]; 4] = [
         &[give, get, &first],
         &[give, get, &second],

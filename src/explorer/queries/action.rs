@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::summaries::{Actions, actions_of, heads, summary, with_own_fields};
 use super::{item_lists, offers};
 use crate::explorer::catalogue;
-use crate::explorer::cells::{index_in, storable};
+use crate::explorer::cells::index_in;
 use crate::explorer::fields::{Fields, fields};
 use crate::explorer::paging::Query;
 use crate::explorer::{Failure, Object, Outcome, Reading};
@@ -58,7 +58,6 @@ async fn in_full(reading: &mut Reading, ids: &[u64]) -> Outcome<HashMap<u64, Obj
             "LIST" => item_lists::add_items(db, &mut whole, follows_edits).await?,
             "DESTROY" => add_legs(db, &mut whole).await?,
             "SWEEP" => add_ownerships(db, &mut whole).await?,
-            "DELEGATE" => add_revoked_keys(db, &mut whole).await?,
             "PRICE" => whole.values_mut().for_each(unpack_round),
             _ => {}
         }
@@ -123,29 +122,6 @@ async fn add_ownerships(db: &mut Connection, sweeps: &mut HashMap<u64, Object>) 
         .await?
     {
         (sweeps.entry(index).or_default()).insert("issues".into(), issues.into());
-    }
-    Ok(())
-}
-
-/// Version 2 ends a delegation and has no row of its own, so its key is read from the transaction.
-async fn add_revoked_keys(db: &mut Connection, actions: &mut HashMap<u64, Object>) -> Outcome<()> {
-    let ended = (fields().text("activation_block deactivation_block")).status();
-    let sql = "SELECT MAX(action_index) FROM delegations \
-               WHERE source_id = (SELECT id FROM index_addresses WHERE address = ?) \
-               AND signing_pubkey_id = (SELECT id FROM index_pubkeys WHERE pubkey = ?)";
-    for action in actions.values_mut() {
-        let has_key = !(action["signing_pubkey"].is_null() && action["revoked_pubkey"].is_null());
-        let data = action["tx_data"].as_str().unwrap_or_default();
-        let key = (data.split_once("DELEGATE|2|")).and_then(|(_, rest)| rest.get(..64));
-        let key = key.filter(|key| key.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        if let Some(key) = key.filter(|_| action["action_format"] == 2 && !has_key) {
-            let source = storable(action["source"].as_str().unwrap_or_default());
-            let parameters = [source, storable(&key.to_lowercase())];
-            action["signing_pubkey"] = key.into();
-            let ids = Vec::from_iter(db.scalar::<u64>(sql, &parameters).await?);
-            let rows = ended.rows(db, "delegations m", "m.action_index", &ids);
-            action.extend(rows.await?.into_iter().flatten());
-        }
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ pub mod node;
 pub mod offers;
 pub mod proof;
 pub mod search;
+mod staking;
 pub mod summaries;
 pub mod token;
 

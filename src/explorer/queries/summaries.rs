@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::height;
 use super::lists::{HAS_HASH, key};
+use super::{height, staking};
 use crate::explorer::catalogue::{self, ALL, DETAILS};
 use crate::explorer::cells::{Read, index_in, parse_index, storable};
 use crate::explorer::fields::{Fields, TRANSACTION, fields};
@@ -80,14 +80,11 @@ pub(super) async fn with_own_fields(db: &mut Connection, heads: Vec<Object>) -> 
             }
         }
     }
-    // The end of a cooldown has no row but its refund.
     if let Some(unstakes) = kinds.get_mut("UNSTAKE") {
-        let ended = unstakes.iter().filter(|(_, it)| it["amount"].is_null());
-        let ids = Vec::from_iter(ended.map(|(index, _)| *index));
-        let refund = fields().tick("tick").text("amount");
-        for (index, mut rows) in (refund.grouped(db, "credits m", "m.action_index", &ids)).await? {
-            (unstakes.entry(index)).and_modify(|unstake| unstake.append(&mut rows[0]));
-        }
+        staking::add_refunds(db, unstakes).await?;
+    }
+    if let Some(delegates) = kinds.get_mut("DELEGATE") {
+        staking::add_ended_delegations(db, delegates).await?;
     }
     Ok(kinds)
 }
