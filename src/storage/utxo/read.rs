@@ -12,6 +12,9 @@ use crate::limits::utxo::ADDRESS_OUTPUTS;
 use crate::storage::StoreError;
 use crate::utxo::{Held, Page, Pending, Position, ScriptId};
 
+/// Outputs, and the position that ends them if they fill a page.
+type Found = (Vec<Held>, Option<Position>);
+
 impl View<'_> {
     pub fn cursor(&self) -> Result<Cursor, StoreError> {
         match self.bytes(keys::CURSOR)?.as_deref() {
@@ -45,14 +48,14 @@ impl View<'_> {
         Ok(first.map(u64::from_be_bytes))
     }
 
-    /// A page of a script's outputs with the position that ends it, or all of them. `None` if they
-    /// are too many. The mempool's come with the first page, on top of its limit.
+    /// A page of a script's outputs, or all of them; `None` if they are too many. The mempool's
+    /// come with the first page, on top of its limit.
     pub fn outputs(
         &self,
         pending: &Pending,
         script: ScriptId,
         page: Option<Page>,
-    ) -> Result<Option<(Vec<Held>, Option<Position>)>, StoreError> {
+    ) -> Result<Option<Found>, StoreError> {
         let after = page.and_then(|page| page.after);
         let limit = page.map_or(ADDRESS_OUTPUTS + 1, |page| page.limit);
         let mut outputs = self.confirmed(pending, script, after, limit)?;

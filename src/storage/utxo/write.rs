@@ -8,13 +8,16 @@ use crate::limits::utxo::UNDO_BLOCKS;
 use crate::storage::StoreError;
 use crate::utxo::{Batch, OutputId, Unspent};
 
+/// What an `O` key holds: the value, the height, and whether it is a coinbase's.
+type Stored = (u64, u64, bool);
+
 /// Edits of outputs, which keep the hints and the totals in step.
 struct Rewrite<'a> {
     view: &'a View<'a>,
     cursor: Cursor,
     edits: Edits,
     /// Held back to be written in the order of their keys, which LevelDB takes far quicker.
-    outputs: Vec<([u8; 57], Option<(u64, u64, bool)>)>,
+    outputs: Vec<([u8; 57], Option<Stored>)>,
 }
 
 impl Level {
