@@ -26,6 +26,7 @@ const CHAINS: [&str; 2] = ["ethereum", "base"];
 const START: u64 = 1_750_000_000;
 const RUNS: usize = 3;
 const MATCHES: u64 = 1_000;
+const TURNS: u64 = 5;
 
 struct Bench {
     catalog: Arc<Catalog>,
@@ -48,9 +49,7 @@ async fn main() {
         for _ in 0..RUNS {
             throughput(backend, sizes[0]).await;
         }
-        for pending in &sizes[1..] {
-            one_match(backend, *pending).await;
-        }
+        one_match(backend, &sizes[1..]).await;
     }
 }
 
@@ -99,42 +98,56 @@ async fn throughput(backend: Backend, transfers: u64) {
     );
 }
 
-/// Each fill is committed and matched on its own, and answers a deposit from anywhere in the table.
-async fn one_match(backend: Backend, pending: u64) {
-    let mut bench = Bench::new(backend).await;
-    for ids in batches(pending) {
-        let legs = bench.scan(0, &ids).legs;
-        bench
-            .store_and_match(
-                0,
-                Findings {
-                    legs,
-                    ..Findings::default()
-                },
-            )
-            .await;
-    }
-    let mut ids = Vec::from_iter(0..pending);
-    fastrand::Rng::with_seed(1).shuffle(&mut ids);
-    let fills = Vec::from_iter(
-        ids[..MATCHES as usize]
-            .iter()
-            .map(|id| bench.scan(1, &[*id])),
-    );
-    let (mut times, [_, cpu]) = timed(async {
-        let mut times = Vec::new();
-        for fill in fills {
-            let started = Instant::now();
-            bench.store_and_match(1, fill).await;
-            times.push(started.elapsed());
+/// Each fill is committed and matched on its own. The databases take turns, so that both meet the
+/// same load. A fill mostly answers a recent deposit; an old one is in no cache of a large database.
+async fn one_match(backend: Backend, sizes: &[u64]) {
+    let mut benches = Vec::new();
+    for pending in sizes {
+        let mut bench = Bench::new(backend).await;
+        for ids in batches(*pending) {
+            let findings = Findings {
+                legs: bench.scan(0, &ids).legs,
+                ..Findings::default()
+            };
+            bench.store_and_match(0, findings).await;
         }
-        times
-    })
-    .await;
-    assert_eq!(bench.completed().await, MATCHES);
-    times.sort();
-    let (median, cpu) = (times[times.len() / 2], cpu / MATCHES as u32);
-    println!("  one match among {pending} pending legs: median {median:.2?}, mean CPU {cpu:.2?}");
+        benches.push(bench);
+    }
+    for (age, is_recent) in [("a recent", true), ("any", false)] {
+        let mut costs = vec![(Vec::new(), Duration::ZERO); sizes.len()];
+        for turn in 0..TURNS {
+            for ((bench, pending), (times, cpu)) in benches.iter_mut().zip(sizes).zip(&mut costs) {
+                let older = pending - MATCHES;
+                let id = |nth| {
+                    if is_recent {
+                        older + nth
+                    } else {
+                        nth * (older / MATCHES)
+                    }
+                };
+                let fills = (turn..MATCHES).step_by(TURNS as usize);
+                let fills = Vec::from_iter(fills.map(|nth| bench.scan(1, &[id(nth)])));
+                let matching = async {
+                    for fill in fills {
+                        let started = Instant::now();
+                        bench.store_and_match(1, fill).await;
+                        times.push(started.elapsed());
+                    }
+                };
+                *cpu += timed(matching).await.1[1];
+            }
+        }
+        for (pending, (mut times, cpu)) in sizes.iter().zip(costs) {
+            times.sort();
+            let (median, cpu) = (times[times.len() / 2], cpu / MATCHES as u32);
+            println!(
+                "  a fill of {age} deposit among {pending} pending legs: median {median:.2?}, mean CPU {cpu:.2?}"
+            );
+        }
+    }
+    for bench in &mut benches {
+        assert_eq!(bench.completed().await, 2 * MATCHES);
+    }
 }
 
 fn batches(count: u64) -> impl Iterator<Item = Vec<u64>> {

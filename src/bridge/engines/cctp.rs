@@ -16,7 +16,10 @@ pub const V2: &str = "cctp-v2";
 
 sol! {
     event MessageSent(bytes message);
-    interface v1 {
+}
+
+pub mod v1 {
+    alloy_sol_types::sol! {
         event DepositForBurn(
             uint64 indexed nonce, address indexed burnToken, uint256 amount,
             address indexed depositor, bytes32 mintRecipient, uint32 destinationDomain,
@@ -28,7 +31,10 @@ sol! {
             bytes body
         );
     }
-    interface v2 {
+}
+
+pub mod v2 {
+    alloy_sol_types::sol! {
         event DepositForBurn(
             address indexed burnToken, uint256 amount, address indexed depositor,
             bytes32 mintRecipient, uint32 destinationDomain, bytes32 destinationTokenMessenger,
