@@ -25,7 +25,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const PAIRS: [&str; 4] = ["BTC/USD", "DOGE/USD", "LTC/USD", "XCHAIN/USD"];
 const FIRST_TIME: u64 = 1_500_000_000;
 const ROWS_PER_COMMIT: u64 = 10_000;
-const LOOKUPS: u32 = 5_000;
+const LOOKUPS: usize = 5_000;
 
 #[tokio::main]
 async fn main() {
@@ -121,7 +121,7 @@ fn row(number: u64) -> Row {
     ])
 }
 
-/// At random moments of the whole history, so that no answer is the last one again.
+/// In the order in which a ledger asks, from some round on, and then at random over the whole history.
 async fn look_up(place: &Place, rounds: u64) {
     let mut oracle = Oracle::open(place, DevChain::CHAIN, false).await.unwrap();
     oracle.begin().await.unwrap();
@@ -157,14 +157,15 @@ async fn look_up(place: &Place, rounds: u64) {
             assert!(matches!(answer, Some(Answer::Prices(it)) if it[0].round_number == round));
             started.elapsed()
         };
-        let (first, mut times) = (ask(0).await, Vec::new());
-        for _ in 0..LOOKUPS {
-            times.push(ask(fastrand::u64(..rounds)).await);
+        let (first, start, mut medians) = (ask(0).await, fastrand::u64(..rounds), Vec::new());
+        for is_random in [false, true] {
+            let mut times = Vec::new();
+            for round in (start..).take(LOOKUPS) {
+                times.push(ask(if is_random { fastrand::u64(..) } else { round } % rounds).await);
+            }
+            times.sort();
+            medians.push(times[LOOKUPS / 2]);
         }
-        times.sort();
-        println!(
-            "  lookup {name}: median {:.1?}, the first {first:.1?}",
-            times[times.len() / 2]
-        );
+        println!("  lookup {name}: {medians:.2?} in order and at random; the first {first:.1?}");
     }
 }

@@ -9,6 +9,7 @@ use crate::storage::hub::{Mirrored, Record};
 use crate::storage::registry::{Cell, Row, Value};
 use crate::storage::sql::{Connection, Dialect};
 
+pub(super) const PRICE_COLUMNS: &str = "price, round_number, block_timestamp";
 pub(super) const USABLE: &str = "status = 'finalized' AND price IS NOT NULL";
 
 /// The pair's newest price at a time, however old it is then.
@@ -42,34 +43,21 @@ pub(super) async fn rounds_in(
         );
         bounds[1] = hub.scalar::<u64>(&sql, &bounds).await?.into_value();
     }
-    let mut prices = select_rounds(hub, condition, &bounds).await?;
+    let sql = format!("SELECT {PRICE_COLUMNS} FROM price_snapshots WHERE {condition} AND {USABLE}");
+    let rows = hub.fetch(&sql, &bounds).await?;
+    let mut prices = Vec::from_iter(rows.into_iter().filter_map(read_price));
     prices.sort_by_key(|it| Reverse((it.block_timestamp, it.round_number)));
     prices.truncate(window.length());
     Ok(prices)
 }
 
-pub(super) async fn select_rounds(
-    hub: &mut Connection,
-    condition: &str,
-    parameters: &[Value],
-) -> Result<Vec<Price>, StoreError> {
-    let sql = format!(
-        "SELECT price, round_number, block_timestamp FROM price_snapshots WHERE {condition} AND {USABLE}"
-    );
-    let read = |row: Row| {
-        let mut cells = row.into_iter();
-        Some(Price {
-            price: String::from_value(cells.next()?)?,
-            round_number: u64::from_value(cells.next()?)?,
-            block_timestamp: u64::from_value(cells.next()?)?,
-        })
-    };
-    Ok(hub
-        .fetch(&sql, parameters)
-        .await?
-        .into_iter()
-        .filter_map(read)
-        .collect())
+pub(super) fn read_price(row: Row) -> Option<Price> {
+    let mut cells = row.into_iter();
+    Some(Price {
+        price: String::from_value(cells.next()?)?,
+        round_number: u64::from_value(cells.next()?)?,
+        block_timestamp: u64::from_value(cells.next()?)?,
+    })
 }
 
 /// The database narrows the rows down, and the protocol's collation decides.
