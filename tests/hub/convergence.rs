@@ -24,7 +24,7 @@ async fn converge(backend: Backend, seed: u64) {
     );
     let mut nodes = Vec::new();
     for backend in [Backend::Sqlite, backend] {
-        let line = Line::to(hub.address).await;
+        let line = Line::to(hub.address()).await;
         let site = Site::new(backend, &(mirror_section(line.address) + &ltc.section()));
         nodes.push((Some(site.start().await), line, site));
     }
@@ -82,7 +82,7 @@ async fn converge(backend: Backend, seed: u64) {
 
     let fresh = Site::new(
         Backend::Sqlite,
-        &(mirror_section(hub.address) + &ltc.section()),
+        &(mirror_section(hub.address()) + &ltc.section()),
     );
     fresh.sync().await;
     let all_rounds = texts(&hub.site.config.engine.hub(), ROUNDS).await;

@@ -41,7 +41,7 @@ async fn a_discovered_chain_is_followed_where_there_are_sources() {
     reaches(&node, miner.mine(5, 4)).await;
     let servers = Servers::start(&origin.config, node.clone()).await.unwrap();
     let hub = Hub::start(Backend::Sqlite).await;
-    let section = mirror_section(hub.address).replace(
+    let section = mirror_section(hub.address()).replace(
         "discover = false",
         &format!("follow = [\"http://{}\"]", servers.api),
     );

@@ -21,7 +21,7 @@ async fn whatever_was_missed_is_repaired_and_a_wiped_mirror_is_rebuilt(backend: 
         Hub::start(Backend::Sqlite).await,
         Coins::start(Coin::Ltc).await,
     );
-    let line = Line::to(hub.address).await;
+    let line = Line::to(hub.address()).await;
     hub.publish(1, T0, "50", 0);
     ltc.buy_name(T0 + 10, "A");
     let site = Site::new(backend, &(mirror_section(line.address) + &ltc.section()));

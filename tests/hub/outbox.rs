@@ -43,11 +43,11 @@ async fn a_reorg_retracts_a_price_everywhere_wherever_the_node_dies() {
             Hub::start(Backend::Sqlite).await,
             Coins::start(Coin::Ltc).await,
         );
-        let bystander = Site::new(Backend::Sqlite, &mirror_section(hub.address));
+        let bystander = Site::new(Backend::Sqlite, &mirror_section(hub.address()));
         let _mirror = bystander.start().await;
         let site = Site::new(
             Backend::Sqlite,
-            &(mirror_section(hub.address) + &ltc.section()),
+            &(mirror_section(hub.address()) + &ltc.section()),
         );
         let (is_armed, frozen) = (Arc::new(AtomicBool::new(false)), Arc::new(Notify::new()));
         let (armed, tell) = (is_armed.clone(), frozen.clone());
@@ -87,7 +87,7 @@ async fn a_reindex_keeps_the_outbox_and_the_generation(backend: Backend) {
         Hub::start(Backend::Sqlite).await,
         Coins::start(Coin::Ltc).await,
     );
-    let line = Line::to(hub.address).await;
+    let line = Line::to(hub.address()).await;
     let site = Site::new(backend, &(mirror_section(line.address) + &ltc.section()));
     ltc.mine(T0, &[&price("FIRST")]);
     site.sync().await;
@@ -158,7 +158,7 @@ async fn neither_another_nodes_fence_nor_a_refused_price_stops_later_ones() {
     ltc.mine(T0, &[&price(&"L".repeat(51)), &price("SHORT")]);
     let site = Site::new(
         Backend::Sqlite,
-        &(mirror_section(hub.address) + &ltc.section()),
+        &(mirror_section(hub.address()) + &ltc.section()),
     );
     let node = site.start().await;
     holds(&hub.site, FEEDS, &["SHORT 2"]).await;

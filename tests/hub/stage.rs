@@ -83,7 +83,6 @@ pub fn round_push(number: u64, time: u64, coin_price: &str, generation: u64) -> 
 
 pub struct Hub {
     pub node: Arc<Node>,
-    pub address: SocketAddr,
     pub servers: Servers,
     pub site: Site,
 }
@@ -104,14 +103,17 @@ impl Hub {
         within("the hub", node.health().at_tip()).await.unwrap();
         Self {
             node,
-            address: servers.hub.unwrap(),
             servers,
             site,
         }
     }
 
+    pub fn address(&self) -> SocketAddr {
+        self.servers.hub.unwrap()
+    }
+
     pub fn request(&self, method: &str, path: &str, key: &str, body: &str) -> Reply {
-        let address = format!("{}{path}", self.address);
+        let address = format!("{}{path}", self.address());
         tokio::task::block_in_place(|| {
             send_with(method, &address, &[("x-api-key", key)], body).unwrap()
         })
@@ -137,7 +139,7 @@ impl Hub {
 
     /// With the `ready` frame.
     pub async fn subscribe(&self) -> (Subscriber, Json) {
-        let mut request = format!("ws://{}/hub-db/subscribe", self.address)
+        let mut request = format!("ws://{}/hub-db/subscribe", self.address())
             .into_client_request()
             .unwrap();
         request

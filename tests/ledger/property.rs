@@ -147,7 +147,7 @@ fn a_ledger_loaded_from_its_rows_goes_on_as_one_that_never_stopped() {
 
 #[test]
 fn the_traffic_has_every_action_valid_and_every_generated_one() {
-    let runs = Vec::from_iter((8..12).map(|seed| tables(seed, false).1));
+    let runs = Vec::from_iter((8..16).map(|seed| tables(seed, false).1));
     let statuses = runs.iter().flat_map(|tables| tables.outcome().statuses);
     let valid = BTreeSet::from_iter(
         statuses
@@ -208,7 +208,8 @@ fn the_federation_keeps_its_quorum_and_every_fee_in_the_coin_is_enough() {
             .rows::<HubPush>()
             .into_iter()
             .filter_map(|it| it.round);
-        assert!(chain.coin != Coin::Btc || rounds.eq(113..200));
+        let due = [113].into_iter().chain((115..200).step_by(5));
+        assert!(chain.coin != Coin::Btc || rounds.eq(due));
     }
 }
 
