@@ -250,8 +250,8 @@ async fn the_stakes_are_copied_locally_and_from_a_sync_server(backend: Backend) 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_scenario_carries_rows_that_are_there_or_come_late() {
     let rows = |round: u64, price: &str| {
-        let row = |pair, price| json!({ "round_number": round, "coin_pair": pair, "price": price, "block_timestamp": T0 });
-        json!({ "price_snapshots": [row("LTC/USD", price), row("XCHAIN/USD", "0.5")] })
+        let row = |pair, price| json!({ "round_number": round, "coin_pair": pair, "price": price, "block_timestamp": T0, "status": "Finalized" });
+        json!({ "price_snapshots": [row("LTC/USD", price), row("xchain/usd", "0.5")] })
     };
     let issue = json!({ "source": DevChain::address(1), "data": "ISSUE|0|A", "destination": "mfeesJdVLx23zhtsCveA8EEfmHX7qSV2Ls", "amount": "0.01" });
     let directory = tempfile::tempdir().unwrap();

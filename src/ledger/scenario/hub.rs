@@ -34,6 +34,11 @@ fn read(table: Mirrored, mut cells: Map<String, Value>) -> Result<Row, String> {
     if let Some(name) = cells.keys().find(|it| table.stored().column(it).is_none()) {
         return Err(format!("{} has no column {name:?}", table.name()));
     }
+    for (column, value) in &mut cells {
+        if let Value::String(text) = value {
+            set_case(column, text);
+        }
+    }
     if let Some(time) = cells.get("block_time").and_then(Value::as_u64) {
         cells
             .entry("effective_at")
@@ -56,4 +61,13 @@ fn read(table: Mirrored, mut cells: Map<String, Value>) -> Result<Row, String> {
             .zip(texts.iter().map(|it| &**it))
             .collect(),
     )
+}
+
+/// The rules compare a hub's codes exactly, so one typed in another case would be passed over.
+fn set_case(column: &str, text: &mut str) {
+    match column.rsplit('_').next() {
+        Some("pair" | "coin" | "chain" | "fiat") => text.make_ascii_uppercase(),
+        Some("status" | "network" | "kind" | "capability") => text.make_ascii_lowercase(),
+        _ => {}
+    }
 }
