@@ -6,7 +6,7 @@ const MIB: usize = 1 << 20;
 
 /// While catching up, blocks share a batch until they are this many, or write this much...
 pub const BATCH_BLOCKS: usize = 100;
-pub const BATCH_BYTES: usize = 12 * MIB;
+pub const BATCH_BYTES: usize = 16 * MIB;
 /// ...or the first of them has waited this long for a slow coin node.
 pub const BATCH_DELAY: Duration = Duration::from_secs(2);
 /// Two days of Bitcoin, and above the 12, 48 and 120 blocks that XChain v0.10.0 keeps.
