@@ -1,8 +1,9 @@
 //! Rows and retractions as the hub's protocol spells them.
 
-use std::collections::BTreeMap;
+use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 use crate::protocol::js::MAX_SAFE_INTEGER;
@@ -14,8 +15,37 @@ use crate::sync::server::json::{Object, write_row};
 
 pub const SCHEMA_VERSION: u64 = 4;
 
-/// A row's JSON, with its values unread.
-pub type Cells<'a> = BTreeMap<&'a str, &'a RawValue>;
+/// A row's JSON, with its values unread. For so few columns a list is quicker than a map.
+#[derive(Default)]
+pub struct Cells<'a>(pub Vec<(&'a str, &'a RawValue)>);
+
+impl Cells<'_> {
+    fn get(&self, column: &str) -> Option<&str> {
+        let cell = self.0.iter().rfind(|(name, _)| *name == column);
+        cell.map(|(_, value)| value.get())
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Cells<'a> {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        json.deserialize_map(Self::default())
+    }
+}
+
+impl<'de: 'a, 'a> Visitor<'de> for Cells<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a row")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut row: A) -> Result<Self, A::Error> {
+        while let Some(cell) = row.next_entry()? {
+            self.0.push(cell);
+        }
+        Ok(self)
+    }
+}
 
 /// Takes back what a chain's actions caused, after a reorg.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -39,7 +69,7 @@ pub fn read_row(table: Mirrored, cells: &Cells) -> Result<Row, String> {
     let mut row = Row::with_capacity(stored.defaults.len());
     for (column, default) in stored.table.columns.iter().zip(&stored.defaults) {
         let problem = |what| format!("{}.{} {what}", table.name(), column.name);
-        let value = match cells.get(column.name).map(|it| it.get()) {
+        let value = match cells.get(column.name) {
             None | Some("null") if column.name == "id" => Value::Null,
             Some("null") if *default == Fallback::Value(Value::Null) => Value::Null,
             None | Some("null") => default.value().ok_or_else(|| problem("is missing"))?,

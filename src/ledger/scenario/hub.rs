@@ -7,7 +7,7 @@ use serde_json::value::to_raw_value;
 use serde_json::{Map, Value};
 
 use crate::hub::role::LOCK_SECONDS;
-use crate::hub::wire::read_row;
+use crate::hub::wire::{Cells, read_row};
 use crate::storage::hub::Mirrored;
 use crate::storage::registry::Row;
 
@@ -53,14 +53,9 @@ fn read(table: Mirrored, mut cells: Map<String, Value>) -> Result<Row, String> {
         .map(raw)
         .collect::<Result<Vec<_>, _>>()
         .map_err(|it| it.to_string())?;
-    read_row(
-        table,
-        &cells
-            .keys()
-            .map(String::as_str)
-            .zip(texts.iter().map(|it| &**it))
-            .collect(),
-    )
+    let names = cells.keys().map(String::as_str);
+    let cells = names.zip(texts.iter().map(|it| &**it));
+    read_row(table, &Cells(cells.collect()))
 }
 
 /// The rules compare a hub's codes exactly, so one typed in another case would be passed over.
