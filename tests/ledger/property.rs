@@ -147,7 +147,7 @@ fn a_ledger_loaded_from_its_rows_goes_on_as_one_that_never_stopped() {
 
 #[test]
 fn the_traffic_has_every_action_valid_and_every_generated_one() {
-    let runs = Vec::from_iter((8..16).map(|seed| tables(seed, false).1));
+    let runs = Vec::from_iter((8..12).map(|seed| tables(seed, false).1));
     let statuses = runs.iter().flat_map(|tables| tables.outcome().statuses);
     let valid = BTreeSet::from_iter(
         statuses

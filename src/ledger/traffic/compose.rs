@@ -224,7 +224,9 @@ impl<'a> Composer<'a> {
     }
 
     fn pay_for_match(&mut self) -> Option<String> {
-        let waiting = Vec::from_iter(self.state.unpaid_matches.index().before(u64::MAX).take(20));
+        let waiting = self.state.unpaid_matches.index().before(u64::MAX);
+        // One in eight is left to expire.
+        let waiting = Vec::from_iter(waiting.filter(|action| action % 8 != 0).take(20));
         let unpaid = self.state.unpaid_matches.get(self.rng.choice(waiting)?)?;
         self.pay(
             self.state.addresses.text(unpaid.payee_id)?,
