@@ -45,13 +45,13 @@ impl ReadPool {
     pub async fn view(&self) -> Result<View, StoreError> {
         match self.is_circuit_open() {
             true => Err(StoreError::Unavailable("the circuit is open".into())),
-            false => self.begin().await,
+            false => self.begin(self.failures() > 0).await,
         }
     }
 
     /// Tries the database, whatever the state of the circuit.
     pub async fn probe(&self) -> Result<(), StoreError> {
-        self.begin().await.map(View::release)
+        self.begin(true).await.map(View::release)
     }
 
     /// How many attempts in a row have failed.
@@ -72,14 +72,18 @@ impl ReadPool {
         self.place.name()
     }
 
-    async fn begin(&self) -> Result<View, StoreError> {
+    async fn begin(&self, is_doubted: bool) -> Result<View, StoreError> {
         let permit = self.permits.clone().acquire_owned();
         let Ok(Ok(permit)) = timeout(DATABASE_CONNECT_TIMEOUT, permit).await else {
             return Err(StoreError::Unavailable("every connection is busy".into()));
         };
         let home = self.idle.locked().clone();
         let silent = |_| Err(StoreError::Unavailable("it does not answer".into()));
-        let begun = timeout(DATABASE_CONNECT_TIMEOUT, self.begin_on_any(&home)).await;
+        let begun = timeout(
+            DATABASE_CONNECT_TIMEOUT,
+            self.begin_on_any(&home, is_doubted),
+        )
+        .await;
         let reader = begun.unwrap_or_else(silent).inspect_err(|_| {
             self.failures.fetch_add(1, Ordering::Relaxed);
             self.disconnect();
@@ -93,10 +97,12 @@ impl ReadPool {
     }
 
     /// The server may have closed an idle connection, which says nothing about a new one.
-    async fn begin_on_any(&self, idle: &Idle) -> Result<Reader, StoreError> {
+    async fn begin_on_any(&self, idle: &Idle, is_doubted: bool) -> Result<Reader, StoreError> {
+        // Another program's database has no `node_meta`.
+        let is_doubted = is_doubted && self.place.foreign.is_none();
         let reused = idle.locked().pop();
         if let Some(mut reader) = reused
-            && begin_on(&mut reader).await.is_ok()
+            && begin_on(&mut reader, is_doubted).await.is_ok()
         {
             return Ok(reader);
         }
@@ -106,17 +112,19 @@ impl ReadPool {
             let small_cache = "PRAGMA cache_size = -1024";
             reader.connection().script(small_cache).await?;
         }
-        begin_on(&mut reader).await?;
+        begin_on(&mut reader, is_doubted).await?;
         Ok(reader)
     }
 }
 
-/// On SQLite, beginning a transaction alone does not touch the database.
-async fn begin_on(reader: &mut Reader) -> Result<(), StoreError> {
+/// Beginning a transaction alone touches no table, and on SQLite not even the file. On MariaDB
+/// touching one costs a round trip, which reads of a sound database are spared.
+async fn begin_on(reader: &mut Reader, is_doubted: bool) -> Result<(), StoreError> {
     reader.begin_snapshot().await?;
-    match reader.connection().dialect() {
-        Dialect::Sqlite => reader.connection().script("SELECT 1 FROM node_meta").await,
-        Dialect::MariaDb => Ok(()),
+    let connection = reader.connection();
+    match is_doubted || connection.dialect() == Dialect::Sqlite {
+        true => connection.script("SELECT 1 FROM node_meta").await,
+        false => Ok(()),
     }
 }
 
